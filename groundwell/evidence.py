@@ -1,0 +1,38 @@
+"""A numbered piece of text that an answer may cite."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    """`start` and `end` count code points in the stored document.
+
+    Rows from the middle of a table have their header put before them, so `text` always ends with that
+    span and is otherwise equal to it. `document_key` links whatever is derived from `text` to its document.
+    """
+
+    id: int
+    channel: Literal["knowledge", "data", "web", "memory"] = "knowledge"
+    trust: Literal["company", "user", "external"] = "company"
+    source: str = ""
+    title: str = ""
+    headings: tuple[str, ...] = ()
+    version: int | None = None
+    url: str | None = None
+    as_of: datetime | None = None
+    text: str
+    page: int | None = None
+    start: int | None = None
+    end: int | None = None
+    document_key: int | None = None
+
+    @property
+    def place(self) -> str:
+        """What the text stands under, such as "Handbook > Leave"."""
+        return place_of(self.title, self.headings)
+
+
+def place_of(title: str, headings: tuple[str, ...]) -> str:
+    return " > ".join(dict.fromkeys(name for name in (title, *headings) if name))

@@ -1,0 +1,81 @@
+"""The connection to a home's database."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import URL, Connection, create_engine, event, exc, inspect, text
+
+from groundwell.errors import StorageError
+from groundwell.storage.tables import REVISION
+
+_LOCK_WAIT_SECONDS = 60
+
+
+class Database:
+    """Opens the database in `home`, creating or migrating it as needed. Safe to share between threads."""
+
+    def __init__(self, home: Path) -> None:
+        self._path = home / "groundwell.db"
+        self._engine = create_engine(
+            URL.create("sqlite", database=str(self._path)),
+            connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
+            max_overflow=-1,
+        )
+        event.listen(self._engine, "connect", _configure)
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Two processes that switch a new file to WAL at once would not wait for each other.
+            with FileLock(home / "open.lock"):
+                self._migrate()
+        except OSError as error:
+            raise StorageError(
+                f"Cannot keep data in {home}: {error.strerror}. Set GROUNDWELL_HOME to a writable folder."
+            ) from error
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """One consistent view of the database, which no writer waits for."""
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        """All or nothing. Writers queue here, so keep it short and never hold it across an await."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                connection.exec_driver_sql(begin)
+                yield connection
+        except (exc.IntegrityError, exc.ProgrammingError):
+            raise
+        except exc.DatabaseError as error:
+            raise StorageError(
+                f"Cannot use {self._path}: {error.orig}. Check the file, its permissions and the free space."
+            ) from error
+
+    def _migrate(self) -> None:
+        with self.read() as connection:
+            versioned = inspect(connection).has_table("alembic_version")
+            stored = connection.scalar(text("SELECT version_num FROM alembic_version")) if versioned else ""
+        if stored == REVISION:
+            return
+        if stored > REVISION:
+            raise StorageError(f"{self._path} was written by a newer Groundwell. Upgrade to open it.")
+        # Imported here because it would add a third of a second to every command.
+        from alembic import command, config
+
+        with self.write() as connection:
+            options = config.Config(attributes={"connection": connection})
+            options.set_main_option("script_location", "groundwell.storage:migrations")
+            command.upgrade(options, REVISION)
+
+
+def _configure(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,152 @@
+"""The first stored format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+_Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "collections",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("uuid", sa.Text(), nullable=False),
+        sa.Column("encoder", sa.Text(), nullable=True),
+        sa.Column("encoder_chosen", sa.Boolean(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=True),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("tenant", "name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "turns",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=True),
+        sa.Column("asked_at", sa.Double(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("record", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "vectors",
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", "tenant", "fingerprint"),
+    )
+    op.create_table(
+        "changes",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("collection", _Key, nullable=False),
+        sa.Column("chunk", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("changes_in_order", "changes", ["collection", "key"], unique=False)
+    op.create_table(
+        "documents",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("collection", _Key, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("chunker", sa.Text(), nullable=False),
+        sa.Column("restricted", sa.Boolean(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("metadata", sa.JSON(), nullable=False),
+        sa.Column("own_metadata", sa.JSON(), nullable=False),
+        sa.Column("own_readers", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("collection", "id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("documents_by_origin", "documents", ["collection", "origin", "name"], unique=False)
+    op.create_index("documents_by_restriction", "documents", ["collection", "restricted"], unique=False)
+    op.create_table(
+        "files",
+        sa.Column("collection", _Key, nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("collection", "path"),
+    )
+    op.create_table(
+        "folders",
+        sa.Column("collection", _Key, nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("options", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("collection", "path"),
+    )
+    op.create_table(
+        "turn_sources",
+        sa.Column("turn", _Key, nullable=False),
+        sa.Column("document", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("turn", "document", "version"),
+    )
+    op.create_index(op.f("ix_turn_sources_document"), "turn_sources", ["document"], unique=False)
+    op.create_table(
+        "chunks",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("collection", _Key, nullable=False),
+        sa.Column("document", _Key, nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("end", sa.Integer(), nullable=False),
+        sa.Column("page", sa.Integer(), nullable=True),
+        sa.Column("language", sa.Text(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("headings", sa.JSON(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["document"], ["documents.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("chunks_by_encoder", "chunks", ["collection", "embedded_by"], unique=False)
+    op.create_index("chunks_by_language", "chunks", ["collection", "language"], unique=False)
+    op.create_index(op.f("ix_chunks_digest"), "chunks", ["digest"], unique=False)
+    op.create_index(op.f("ix_chunks_document"), "chunks", ["document"], unique=False)
+    op.create_table(
+        "labels",
+        sa.Column("document", _Key, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=True),
+        sa.Column("number", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["document"], ["documents.key"], ondelete="CASCADE"),
+    )
+    op.create_index(op.f("ix_labels_document"), "labels", ["document"], unique=False)
+    op.create_table(
+        "readers",
+        sa.Column("document", _Key, nullable=False),
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["document"], ["documents.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("document", "reader"),
+    )
+    op.create_table(
+        "texts",
+        sa.Column("document", _Key, nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["document"], ["documents.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("document"),
+    )

@@ -1,0 +1,169 @@
+"""The stored format. A change here needs a migration in `migrations/versions`."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+REVISION = "0001"
+"""The newest migration."""
+
+schema = MetaData()
+_Key = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _keyed(name: str, *parts: Any) -> Table:
+    """A table whose keys are never reused, which SQLite does only when told to."""
+    return Table(name, schema, Column("key", _Key, primary_key=True), *parts, sqlite_autoincrement=True)
+
+
+def _part_of(name: str, table: str, **options: Any) -> Column[int]:
+    return Column(name, _Key, ForeignKey(f"{table}.key", ondelete="CASCADE"), nullable=False, **options)
+
+
+collections = _keyed(
+    "collections",
+    Column("tenant", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    # Names the indexes' folder, so that a database never meets the indexes of another.
+    Column("uuid", Text, nullable=False),
+    Column("encoder", Text),
+    Column("encoder_chosen", Boolean, nullable=False),
+    Column("fingerprint", Text),
+    # Grows with every write that can change what a search returns.
+    Column("revision", BigInteger, nullable=False),
+    UniqueConstraint("tenant", "name"),
+)
+
+folders = Table(
+    "folders",
+    schema,
+    _part_of("collection", "collections", primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("options", JSON, nullable=False),
+)
+
+files = Table(
+    "files",
+    schema,
+    _part_of("collection", "collections", primary_key=True),
+    Column("path", Text, primary_key=True),
+    # Written only once the database holds all that the file says.
+    Column("stamp", Text, nullable=False),
+)
+
+documents = _keyed(
+    "documents",
+    _part_of("collection", "collections"),
+    Column("id", Text, nullable=False),
+    # The file that it came from, and its name within that file.
+    Column("origin", Text),
+    Column("name", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("chunker", Text, nullable=False),
+    Column("restricted", Boolean, nullable=False),
+    Column("updated_at", Double, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("url", Text),
+    Column("metadata", JSON, nullable=False),
+    # What the document says of itself, before its folder's options are applied.
+    Column("own_metadata", JSON, nullable=False),
+    Column("own_readers", JSON(none_as_null=True)),
+    UniqueConstraint("collection", "id"),
+    Index("documents_by_origin", "collection", "origin", "name"),
+    Index("documents_by_restriction", "collection", "restricted"),
+)
+
+texts = Table(
+    "texts",
+    schema,
+    _part_of("document", "documents", primary_key=True),
+    Column("text", Text, nullable=False),
+)
+
+readers = Table(
+    "readers",
+    schema,
+    _part_of("document", "documents", primary_key=True),
+    Column("reader", Text, primary_key=True),
+)
+
+# Metadata again, one row a value, for filters.
+labels = Table(
+    "labels",
+    schema,
+    _part_of("document", "documents", index=True),
+    Column("name", Text, nullable=False),
+    Column("text", Text),
+    Column("number", Double),
+)
+
+chunks = _keyed(
+    "chunks",
+    _part_of("collection", "collections"),
+    _part_of("document", "documents", index=True),
+    Column("start", Integer, nullable=False),
+    Column("end", Integer, nullable=False),
+    Column("page", Integer),
+    Column("language", Text, nullable=False),
+    # Of the text that is embedded.
+    Column("digest", LargeBinary, nullable=False, index=True),
+    # The fingerprint of the encoder that last embedded it: the one column that changes.
+    Column("embedded_by", Text, nullable=False),
+    Column("headings", JSON, nullable=False),
+    Column("text", Text, nullable=False),
+    Index("chunks_by_language", "collection", "language"),
+    Index("chunks_by_encoder", "collection", "embedded_by"),
+)
+
+vectors = Table(
+    "vectors",
+    schema,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("tenant", Text, primary_key=True),
+    Column("fingerprint", Text, primary_key=True),
+    # Little-endian float16.
+    Column("vector", LargeBinary, nullable=False),
+)
+
+# The log that indexes follow. `kind` is "added", "embedded" or "removed".
+changes = _keyed(
+    "changes",
+    _part_of("collection", "collections"),
+    Column("chunk", BigInteger, nullable=False),
+    Column("kind", Text, nullable=False),
+    Index("changes_in_order", "collection", "key"),
+)
+
+turns = _keyed(
+    "turns",
+    Column("id", Text, nullable=False, unique=True),
+    Column("tenant", Text, nullable=False),
+    Column("user", Text),
+    Column("asked_at", Double, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("record", JSON, nullable=False),
+)
+
+# The documents whose text a turn holds. The link outlives the document, so it is no foreign key.
+turn_sources = Table(
+    "turn_sources",
+    schema,
+    _part_of("turn", "turns", primary_key=True),
+    Column("document", BigInteger, primary_key=True, index=True),
+    Column("version", Integer, primary_key=True),
+)

@@ -1,0 +1,1 @@
+"""Text analysis, written once for the index, the query and the audit."""

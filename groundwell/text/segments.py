@@ -1,0 +1,129 @@
+"""Markdown or plain text, cut into headings, sentences, table rows and code, with exact offsets."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import sentencex
+
+_RULE = r"[ \t]*+(?=[^\n]*\|)\|?[ \t]*+:?-++:?[ \t]*+(?:\|[ \t]*+:?-++:?[ \t]*+)*+\|?[ \t]*+$"
+_TABLE = rf"[^\n|]*+\|[^\n]*+\n{_RULE}"
+_BULLET = r"[ \t]*+(?:[-*+•][ \t]|\d{1,3}[.)][ \t]|\d{1,3}、)"
+_FIELD = r"[ \t]*+\**[^\Wa-z][\w /]{0,30}\**[:：]"
+_BREAK = r"[ \t]*+(?:[-*_][ \t]*+){3,}$"
+_BLOCK = re.compile(
+    rf"""^(?:
+      (?P<code>[ \t]*+(?P<fence>```++|~~~++)[^`\n]*+$[\s\S]*?(?:^[ \t]*+(?P=fence)[`~]*+[ \t]*+$|\Z))
+    | (?P<heading>[ ]{{0,3}}\#{{1,6}}[ \t][^\n]*+)
+    | (?P<header>{_TABLE})(?P<rows>(?:\n[^\n|]*+\|[^\n]*+)*+)
+    | (?P<break>{_BREAK})
+    | (?P<underlined>[^\s\-*][^\n]{{0,120}}\n(?:===++|---++)[ \t]*+$)
+    | (?P<prose>[^\S\n]*+\S[^\n]*+
+        (?:(?<![ ]{{3}})\n(?![^\S\n]*+$|[ ]{{0,3}}\#{{1,6}}[ \t]|[ \t]*+(?:```|~~~|\|)
+                            |{_BULLET}|{_FIELD}|{_BREAK}|{_TABLE})
+           [^\n]++)*+)
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
+_ITEM = re.compile(rf"{_BULLET}[ \t]*")
+_LINE = re.compile(r"[^\n]+")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_QUALIFIER = re.compile(
+    r"""\W*(?:however|but|yet|except(?:ions?)?|unless|otherwise|only|note|nevertheless|that\ said|provided\ that
+      |excluding|subject\ to|(?:the|one|an)\ (?:\w+\ )?exceptions?)\b
+    |\W*(?:但|不过|然而|除非|否则|例外|注意|注[:：]|备注|仅限|唯)
+    |.{0,120}?(?:\b(?:(?:does|do|shall|will)\ ?n[o'’]t\ apply|(?:is|are)\ (?:excluded|exempt|(?:an|the)\ exception
+      |not\ (?:eligible|covered|included)))\b|,\ however,|不适用|除外|不在此[列限])""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+
+Kind = Literal["heading", "sentence", "header", "row", "code"]
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """`block` is where the segment's paragraph, list item or table starts. `item` marks a list item."""
+
+    kind: Kind
+    span: Span
+    block: int
+    header: Span | None = None
+    item: bool = False
+
+
+def segments(text: str) -> Iterator[Segment]:
+    """In order and without overlap. Only white space, bullets and horizontal rules fall between them."""
+    for block in _BLOCK.finditer(text):
+        span = trimmed(text, *block.span())
+        if block["code"]:
+            yield Segment("code", span, span.start)
+        elif block["heading"] or block["underlined"]:
+            yield Segment("heading", span, span.start)
+        elif block["header"]:
+            header = trimmed(text, *block.span("header"))
+            yield Segment("header", header, span.start)
+            for row in _LINE.finditer(text, *block.span("rows")):
+                yield Segment("row", trimmed(text, *row.span()), span.start, header)
+        elif block["prose"]:
+            bullet = _ITEM.match(text, span.start, span.end)
+            for sentence in _sentences(text, bullet.end() if bullet else span.start, span.end):
+                yield Segment("sentence", sentence, span.start, item=bullet is not None)
+
+
+def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
+    for found in sentencex.get_sentence_boundaries("en", text[start:end]):
+        span = trimmed(text, start + found["start_index"], start + found["end_index"])
+        if span.start < span.end:
+            yield span
+
+
+def trimmed(text: str, start: int, end: int) -> Span:
+    """The span without the white space at its ends."""
+    piece = text[start:end]
+    start += len(piece) - len(piece.lstrip())
+    return Span(start, start + len(piece.strip()))
+
+
+def heading_of(source: str) -> tuple[int, str]:
+    """The level and the words of a heading segment."""
+    line, _, underline = source.partition("\n")
+    if underline:
+        return (1 if underline.startswith("=") else 2), line.strip()
+    name = line.lstrip("#")
+    return len(line) - len(name), re.sub(r"\s#+$", "", name).strip()
+
+
+def cells(row: str) -> list[str]:
+    """The cells of a table row, or of the first line of a header."""
+    line = row.partition("\n")[0].strip().removeprefix("|").removesuffix("|")
+    return [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(line)]
+
+
+def row_as_text(header: str, row: str) -> str:
+    """A row in the form that models read best: "Site: Lyon; Seats: 80"."""
+    names = cells(header)
+    return "; ".join(
+        f"{names[at]}: {value}" if at < len(names) and names[at] else value
+        for at, value in enumerate(cells(row))
+        if value
+    )
+
+
+def leads_in(sentence: str) -> bool:
+    """Whether the sentence is completed by what follows it: a question by its answer, a colon by its list."""
+    return sentence.rstrip("*").endswith((":", "：", "?", "？"))
+
+
+def is_qualifier(sentence: str) -> bool:
+    """Whether the sentence limits the one before it, so that the two must not be parted."""
+    return _QUALIFIER.match(sentence) is not None
