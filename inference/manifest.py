@@ -1,0 +1,32 @@
+"""What is known of a model once it has been exported."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+Task = Literal["embed", "compare"]
+"""A sentence encoder embeds one text; a cross-encoder compares two."""
+
+Precision = Literal["int8", "float32", "reference"]
+Input = str | tuple[str, str]
+
+
+class Manifest(BaseModel, frozen=True):
+    """`fingerprint` identifies the weights and prefixes, whatever precision they are run at."""
+
+    fingerprint: str
+    precision: Precision
+    max_tokens: int
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    labels: tuple[str, ...] = ()
+    refused: dict[str, str] = {}
+    """Why each faster precision is not used."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        return cls.model_validate_json((folder / "manifest.json").read_bytes())
+
+    def write(self, folder: Path) -> None:
+        (folder / "manifest.json").write_text(self.model_dump_json(indent=2), encoding="utf-8")

@@ -1,0 +1,93 @@
+"""Chat models through pydantic-ai. Import this only when an LLM is set: it takes about a second."""
+
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+import pydantic_ai
+from pydantic_ai import exceptions as failures
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    SystemPromptPart,
+    TextPart,
+    UserPromptPart,
+)
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.profiles.openai import OpenAIModelProfile
+from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+from pydantic_ai.settings import ModelSettings
+
+from groundwell.errors import LlmUnavailableError, SettingsError
+from inference.chat import Message, Reply
+
+_FIXES: list[tuple[type[Exception], str, str]] = [
+    (
+        failures.ModelTimeoutError,
+        "did not answer in time",
+        "Raise GROUNDWELL_LLM__TIMEOUT, or use a faster model.",
+    ),
+    (failures.ModelConnectionError, "cannot be reached", "Start it, or correct GROUNDWELL_LLM__BASE_URL."),
+    (failures.ModelAuthenticationError, "refused the key", "Set GROUNDWELL_LLM__API_KEY to a valid one."),
+    (
+        failures.ModelContextWindowExceededError,
+        "cannot take so long a prompt",
+        "Enlarge its context, or lower GROUNDWELL_LLM__PASSAGES.",
+    ),
+    (failures.ModelRateLimitError, "is limiting requests", "Try again later."),
+]
+_OTHER_FIX = "Check GROUNDWELL_LLM__MODEL, and GROUNDWELL_LLM__BASE_URL, which mostly ends in /v1."
+
+
+class ProviderChatModel:
+    """With `base_url`, any OpenAI-compatible server; without, a pydantic-ai name such as "anthropic:MODEL".
+
+    The provider's own client does the retrying.
+    """
+
+    def __init__(self, name: str, base_url: str | None, api_key: str | None, max_tokens: int, timeout: float) -> None:
+        pydantic_ai.BANNER_ENABLED = False  # The version check runs only with the banner.
+        self._model = _served_at(base_url, name, api_key) if base_url else _named(name)
+        self._settings = ModelSettings(max_tokens=max_tokens, timeout=timeout)
+        self._api_key = api_key
+        self._where = f"{name} at {urlsplit(base_url).netloc.rpartition('@')[2]}" if base_url else name
+
+    async def reply(self, messages: Sequence[Message]) -> Reply:
+        try:
+            response = await model_request(self._model, list(map(_sent, messages)), model_settings=self._settings)
+        except (failures.AgentRunError, failures.UserError) as error:
+            detail = f"failed ({str(error)[:300].replace(self._api_key or chr(0), '***')})"
+            problem, fix = next((each[1:] for each in _FIXES if isinstance(error, each[0])), (detail, _OTHER_FIX))
+            raise LlmUnavailableError(f"The LLM {self._where} {problem}. {fix}") from error
+        return Reply(response.text or "", cut_off=response.finish_reason in ("length", "content_filter", "error"))
+
+
+def _served_at(base_url: str, name: str, api_key: str | None) -> Model:
+    # Every such server knows `max_tokens`; many ignore its newer name.
+    profile = OpenAIModelProfile(
+        openai_chat_supports_max_completion_tokens=False, openai_chat_streaming_requires_finish_reason=True
+    )
+    provider = OpenAICompatibleProvider("groundwell", base_url=base_url, api_key=api_key or "none", profile=profile)
+    return OpenAIChatModel(name, provider=provider)
+
+
+def _named(name: str) -> Model:
+    try:
+        return infer_model(name)
+    except ImportError as error:
+        extra = name.partition(":")[0]
+        raise SettingsError(f"The LLM {name} needs its provider: pip install 'pydantic-ai-slim[{extra}]'.") from error
+    except (failures.UserError, ValueError) as error:
+        raise SettingsError(
+            f"Cannot use the LLM {name}: {str(error).splitlines()[0].rstrip('.')}. Set GROUNDWELL_LLM__BASE_URL to "
+            "an OpenAI-compatible server, or name the model as PROVIDER:MODEL and set that provider's key."
+        ) from error
+
+
+def _sent(message: Message) -> ModelMessage:
+    if message.role == "assistant":
+        return ModelResponse([TextPart(message.text)])
+    part = SystemPromptPart if message.role == "system" else UserPromptPart
+    return ModelRequest([part(message.text)])
