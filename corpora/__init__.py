@@ -1,0 +1,1 @@
+"""Files in, stored chunks out. This package writes only the database."""

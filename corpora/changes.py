@@ -1,0 +1,45 @@
+"""The log of changes to chunks, which indexes follow. It is appended in the transaction of each change."""
+
+from typing import Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, insert, literal, select
+
+from groundwell.storage.tables import changes, chunks
+
+Kind = Literal["added", "embedded", "removed"]
+
+
+class Changes(NamedTuple):
+    """The chunks that came and went in a stretch of the log, and the position of its end."""
+
+    arrived: list[int]
+    removed: list[int]
+    position: int
+
+
+def log(connection: Connection, kind: Kind, which: ColumnElement[bool]) -> None:
+    rows = select(chunks.c.collection, chunks.c.key, literal(kind)).where(which).order_by(chunks.c.key)
+    connection.execute(insert(changes).from_select(["collection", "chunk", "kind"], rows))
+
+
+def changes_after(connection: Connection, collection: int, position: int, arrival: Kind, limit: int) -> Changes | None:
+    """The next stretch for an index that takes chunks in on `arrival`, or None if it is up to date."""
+    rows = connection.execute(
+        select(changes.c.key, changes.c.chunk, changes.c.kind)
+        .where(changes.c.collection == collection, changes.c.key > position)
+        .where(changes.c.kind.in_([arrival, "removed"]))
+        .order_by(changes.c.key)
+        .limit(limit)
+    ).all()
+    if not rows:
+        return None
+    return Changes(
+        [chunk for _, chunk, kind in rows if kind == arrival],
+        [chunk for _, chunk, kind in rows if kind == "removed"],
+        rows[-1].key,
+    )
+
+
+def log_end(connection: Connection, collection: int) -> int:
+    """An index past this position followed a later copy of the database, and must start again."""
+    return connection.scalar(select(func.max(changes.c.key)).where(changes.c.collection == collection)) or 0

@@ -1,0 +1,102 @@
+"""Gives chunks their vectors. A text is embedded once for a tenant and encoder, wherever it stands."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, or_, select, true, update
+
+from corpora.changes import log
+from corpora.chunking import embedded_text
+from corpora.collections import Collection, find_collection, revise
+from groundwell.storage.database import Database
+from groundwell.storage.tables import chunks, collections, documents, vectors
+from inference.encoders import SentenceEncoder
+
+_STORED = np.dtype("<f2")
+
+
+def count_unembedded(connection: Connection, collection: Collection) -> int:
+    return connection.scalar(select(func.count()).where(_unembedded(collection))) or 0
+
+
+def embed_some(
+    database: Database,
+    collection: Collection,
+    encoder: SentenceEncoder,
+    limit: int,
+    which: ColumnElement[bool] | None = None,
+) -> int:
+    """Embeds up to `limit` waiting chunks, and returns how many."""
+    with database.read() as connection:
+        waiting = connection.execute(
+            select(chunks.c.key, chunks.c.digest, documents.c.title, chunks.c.headings, chunks.c.text)
+            .join_from(chunks, documents)
+            .where(_unembedded(collection), true() if which is None else which)
+            .limit(limit)
+        ).all()
+        texts = {row.digest: embedded_text(row.title, tuple(row.headings), row.text) for row in waiting}
+        missing = _without_vector(connection, collection, list(texts))
+    if not waiting:
+        return 0
+    # The longest go first, so that the cores finish together.
+    missing.sort(key=lambda digest: -len(texts[digest]))
+    made = dict(zip(missing, encoder.embed_passages([texts[each] for each in missing]), strict=True)) if missing else {}
+    with database.write() as connection:
+        if find_collection(connection, collection.tenant, collection.name).fingerprint != collection.fingerprint:
+            return 0
+        owner = {"tenant": collection.tenant, "fingerprint": collection.fingerprint}
+        rows = [
+            owner | {"digest": digest, "vector": made[digest].astype(_STORED).tobytes()}
+            for digest in _without_vector(connection, collection, missing)
+        ]
+        if rows:
+            connection.execute(insert(vectors), rows)
+        done = chunks.c.key.in_([row.key for row in waiting])
+        connection.execute(update(chunks).where(done).values(embedded_by=collection.fingerprint))
+        log(connection, "embedded", done)
+        revise(connection, collection.key)
+    return len(waiting)
+
+
+def read_vectors(
+    connection: Connection, collection: Collection, keys: Sequence[int]
+) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """The keys that have a vector from the collection's encoder, and those vectors."""
+    rows = connection.execute(
+        select(chunks.c.key, vectors.c.vector).where(
+            chunks.c.key.in_(keys), vectors.c.digest == chunks.c.digest, _owned_by(collection)
+        )
+    ).all()
+    flat = np.frombuffer(b"".join(row.vector for row in rows), dtype=_STORED).astype(np.float32)
+    return np.array([row.key for row in rows], dtype=np.int64), flat.reshape(len(rows) or 1, -1)
+
+
+def drop_unused_vectors(connection: Connection, tenant: str) -> None:
+    """A vector tells of its text, so it goes when the text or the encoder does."""
+    in_use = exists().where(
+        chunks.c.digest == vectors.c.digest,
+        collections.c.key == chunks.c.collection,
+        collections.c.tenant == tenant,
+        or_(collections.c.fingerprint == vectors.c.fingerprint, chunks.c.embedded_by == vectors.c.fingerprint),
+    )
+    connection.execute(delete(vectors).where(vectors.c.tenant == tenant, ~in_use))
+
+
+def _unembedded(collection: Collection) -> ColumnElement[bool]:
+    here = chunks.c.collection == collection.key
+    if collection.fingerprint is None:
+        return here
+    # Two ranges of the index, where "!=" would read all of it.
+    by, current = chunks.c.embedded_by, collection.fingerprint
+    return or_(here & (by < current), here & (by > current))
+
+
+def _owned_by(collection: Collection) -> ColumnElement[bool]:
+    return (vectors.c.tenant == collection.tenant) & (vectors.c.fingerprint == collection.fingerprint)
+
+
+def _without_vector(connection: Connection, collection: Collection, digests: list[bytes]) -> list[bytes]:
+    stored = select(vectors.c.digest).where(vectors.c.digest.in_(digests), _owned_by(collection))
+    known = set(connection.scalars(stored))
+    return [digest for digest in digests if digest not in known]

@@ -1,0 +1,92 @@
+"""What a request may see. This is the one place where access is decided."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, BeforeValidator, Field
+from sqlalchemy import ColumnElement, Connection, and_, exists, or_, select
+
+from groundwell import Principal
+from groundwell.storage.tables import chunks, collections, documents, labels, readers
+
+Scalar = bool | float | str
+
+
+class Condition(BaseModel, frozen=True, extra="forbid"):
+    """All parts must hold for one value. Numbers compare as numbers; text, and so ISO dates, as text."""
+
+    any_of: tuple[Scalar, ...] | None = Field(None, alias="in", max_length=1000)
+    gt: float | str | None = None
+    gte: float | str | None = None
+    lt: float | str | None = None
+    lte: float | str | None = None
+
+
+def _as_condition(value: Any) -> Any:
+    if isinstance(value, dict | Condition):
+        return value
+    return {"in": value if isinstance(value, list) else [value]}
+
+
+Filter = Annotated[Mapping[str, Annotated[Condition, BeforeValidator(_as_condition)]], Field(max_length=50)]
+
+
+def label_of(value: Scalar) -> tuple[str | None, float | None]:
+    """A metadata value as the text or the number that filters compare."""
+    if isinstance(value, bool):
+        return str(value).lower(), None
+    return (value, None) if isinstance(value, str) else (None, float(value))
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The documents that a principal may read and a filter keeps. Hashable, so what follows can be cached."""
+
+    principal: Principal
+    conditions: tuple[tuple[str, Condition], ...] = ()
+
+    @classmethod
+    def of(cls, principal: Principal, conditions: Filter | None = None) -> "Scope":
+        return cls(principal, tuple(sorted((conditions or {}).items())))
+
+    def admits(self) -> ColumnElement[bool]:
+        """The test on a row of `documents`."""
+        in_tenant = exists().where(
+            collections.c.key == documents.c.collection, collections.c.tenant == self.principal.tenant
+        )
+        matches = (_matches(name, condition) for name, condition in self.conditions)
+        return and_(in_tenant, or_(~documents.c.restricted, self._is_reader()), *matches)
+
+    def chunk_keys(self, connection: Connection, collection: int) -> NDArray[np.int64] | None:
+        """The chunks in scope, or None if that is all of them."""
+        here = documents.c.collection == collection
+        hidden = exists().where(here, documents.c.restricted, ~self._is_reader())
+        if not self.conditions and not connection.scalar(select(hidden)):
+            return None
+        keys = select(chunks.c.key).join(documents).where(here, self.admits())
+        return np.fromiter(connection.scalars(keys), dtype=np.int64)
+
+    def _is_reader(self) -> ColumnElement[bool]:
+        listed = exists().where(readers.c.document == documents.c.key)
+        if self.principal.operator:
+            return listed
+        return listed.where(readers.c.reader.in_(sorted(self.principal.groups)))
+
+
+def _matches(name: str, condition: Condition) -> ColumnElement[bool]:
+    def compare(operator: str, value: Scalar) -> ColumnElement[bool]:
+        text, number = label_of(value)
+        column, wanted = (labels.c.number, number) if text is None else (labels.c.text, text)
+        return column.bool_op(operator)(wanted)
+
+    bounds = {">": condition.gt, ">=": condition.gte, "<": condition.lt, "<=": condition.lte}
+    tests = [compare(operator, bound) for operator, bound in bounds.items() if bound is not None]
+    if condition.any_of is not None:
+        wanted = [label_of(value) for value in condition.any_of]
+        texts = labels.c.text.in_([text for text, _ in wanted if text is not None])
+        numbers = labels.c.number.in_([number for _, number in wanted if number is not None])
+        tests.append(or_(texts, numbers))
+    return exists().where(labels.c.document == documents.c.key, labels.c.name == name, *tests)

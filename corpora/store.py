@@ -1,0 +1,156 @@
+"""Writes documents and their chunks. Every function works within the caller's transaction."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, insert, select, update
+
+from corpora.changes import log
+from corpora.chunking import Chunk
+from corpora.collections import revise
+from corpora.document import Document, Metadata
+from corpora.folders import Folders
+from corpora.scope import label_of
+from groundwell.storage.tables import chunks, documents, labels, readers, texts
+
+T = TypeVar("T")
+
+
+class Held(NamedTuple):
+    """A stored document, without its text."""
+
+    key: int
+    id: str
+    origin: str | None
+    name: str
+    version: int
+    digest: str
+    title: str
+    own_metadata: Metadata
+    own_readers: list[str] | None
+
+    def says_the_same_as(self, document: Document) -> bool:
+        mine = (self.digest, self.title, self.own_metadata, self.own_readers)
+        return mine == (document.digest(), document.title, document.metadata, document.readers)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A document under the id that it is to have. `origin` is the file that it came from."""
+
+    id: str
+    origin: str | None
+    document: Document
+
+
+def held(connection: Connection, collection: int, which: ColumnElement[bool]) -> list[Held]:
+    rows = connection.execute(select(*documents.c[Held._fields]).where(documents.c.collection == collection, which))
+    return [Held(*row) for row in rows]
+
+
+def under(column: ColumnElement[str], root: Path) -> ColumnElement[bool]:
+    """Paths that are `root` or lie below it. LIKE would ignore case, and read `_` as any character."""
+    prefix = str(root).rstrip(os.sep)
+    return (column == str(root)) | ((column > prefix + os.sep) & (column < prefix + chr(ord(os.sep) + 1)))
+
+
+def put(connection: Connection, collection: int, chunker: str, entries: Sequence[tuple[Entry, list[Chunk]]]) -> None:
+    """Adds each document, or swaps it for the one that has its id."""
+    ids = documents.c.id.in_([entry.id for entry, _ in entries])
+    before = {document.id: document for document in held(connection, collection, ids)}
+    shared = {"collection": collection, "chunker": chunker, "updated_at": time.time()}
+    new, changed = [], []
+    for entry, _ in entries:
+        document = entry.document
+        row = shared | {
+            "origin": entry.origin,
+            "name": document.name,
+            "digest": document.digest(),
+            "title": document.title,
+            "own_metadata": document.metadata,
+            "own_readers": document.readers,
+        }
+        if old := before.get(entry.id):
+            changed.append(row | {"_key": old.key, "version": old.version + 1})
+        else:
+            new.append(row | {"id": entry.id, "version": 1, "restricted": True, "metadata": {}})
+    _insert(connection, documents, new)
+    _update(connection, changed)
+    stored = held(connection, collection, ids)
+    keys = {document.id: document.key for document in stored}
+    connection.execute(delete(texts).where(texts.c.document.in_([old.key for old in before.values()])))
+    _insert(connection, texts, [{"document": keys[entry.id], "text": entry.document.text} for entry, _ in entries])
+    _swap_chunks(connection, collection, {keys[entry.id]: cut for entry, cut in entries})
+    apply_folder_options(connection, collection, stored)
+
+
+def recut(connection: Connection, collection: int, chunker: str, cuts: dict[int, list[Chunk]]) -> None:
+    """Gives documents, by key, new chunks for the text that they have."""
+    connection.execute(update(documents).where(documents.c.key.in_(cuts)).values(chunker=chunker))
+    _swap_chunks(connection, collection, cuts)
+
+
+def remove(connection: Connection, collection: int, keys: Sequence[int]) -> None:
+    for batch in batched(keys):
+        log(connection, "removed", chunks.c.document.in_(batch))
+        connection.execute(delete(documents).where(documents.c.key.in_(batch)))
+        revise(connection, collection)
+
+
+def apply_folder_options(connection: Connection, collection: int, stored: Sequence[Held]) -> None:
+    """Settles who may read each document and what filters see of it. What it says of itself wins."""
+    folders = Folders.read(connection, collection)
+    for batch in batched(stored):
+        rows, reader_rows, label_rows = [], [], []
+        for document in batch:
+            inherited = folders.inherited(document.origin)
+            groups = inherited.readers if document.own_readers is None else document.own_readers
+            metadata = document.own_metadata
+            rows.append({"_key": document.key, "restricted": groups is not None, "metadata": metadata})
+            reader_rows += [{"document": document.key, "reader": group} for group in set(groups or ())]
+            label_rows += [{"document": document.key} | label for label in _labels(metadata)]
+        _update(connection, rows)
+        for table, values in ((readers, reader_rows), (labels, label_rows)):
+            connection.execute(delete(table).where(table.c.document.in_([each.key for each in batch])))
+            _insert(connection, table, values)
+        revise(connection, collection)
+
+
+def batched(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
+    return (items[at : at + size] for at in range(0, len(items), size))
+
+
+def _swap_chunks(connection: Connection, collection: int, cuts: dict[int, list[Chunk]]) -> None:
+    theirs = chunks.c.document.in_(cuts)
+    log(connection, "removed", theirs)
+    connection.execute(delete(chunks).where(theirs))
+    rows = [
+        {"collection": collection, "document": key, "embedded_by": ""} | chunk._asdict()
+        for key, cut in cuts.items()
+        for chunk in cut
+    ]
+    _insert(connection, chunks, rows)
+    log(connection, "added", theirs)
+    revise(connection, collection)
+
+
+def _labels(metadata: Metadata) -> Iterator[dict[str, Any]]:
+    for name, values in metadata.items():
+        for value in values if isinstance(values, list) else [values]:
+            if isinstance(value, str | float) or (isinstance(value, int) and abs(value) < 2**1000):
+                text, number = label_of(value)
+                yield {"name": name, "text": text, "number": number}
+
+
+def _insert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+    if rows:
+        connection.execute(insert(table), rows)
+
+
+def _update(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    if rows:
+        connection.execute(update(documents).where(documents.c.key == bindparam("_key")), rows)

@@ -1,0 +1,101 @@
+"""Keeps a collection's chunks cut for its encoder, and its encoder right for its languages."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from sqlalchemy import select
+
+from corpora import store
+from corpora.chunking import Chunker
+from corpora.collections import Collection, ensure_collection, find_collection, languages_of, revise
+from corpora.document import Document
+from corpora.store import Entry
+from groundwell.storage.database import Database
+from groundwell.storage.tables import documents, texts
+from groundwell.text.language import language_of
+from inference.encoders import SentenceEncoder
+from inference.models import Models
+
+_FOREIGN_SHARE = 0.02
+"""From this share of text in other languages, a collection gets the multilingual encoder."""
+_RECUT_BATCH = 200
+
+
+class CollectionWriter:
+    """Makes the collection if there is none. `after_write` is called after each batch of new chunks."""
+
+    def __init__(self, database: Database, models: Models, tenant: str, name: str) -> None:
+        self.database = database
+        self.after_write: Callable[[], object] = lambda: None
+        self._models = models
+        with database.write() as connection:
+            self.collection = ensure_collection(connection, tenant, name)
+
+    @property
+    def encoder(self) -> SentenceEncoder:
+        return self._models.encoder(self.collection.encoder or self._models.english.encoder)
+
+    def refresh(self) -> None:
+        with self.database.read() as connection:
+            self.collection = find_collection(connection, self.collection.tenant, self.collection.name)
+
+    def use_encoder(self, name: str, *, chosen: bool) -> None:
+        """A model that cannot be had raises before anything changes."""
+        if (name, chosen) != (self.collection.encoder, self.collection.encoder_chosen):
+            self._models.encoder(name).model.prepare()
+            fingerprint = self.collection.fingerprint if name == self.collection.encoder else None
+            self._revise(encoder=name, encoder_chosen=chosen, fingerprint=fingerprint)
+
+    def put(self, entries: Sequence[Entry]) -> None:
+        """One transaction: a search sees each document's old version or its new one."""
+        if self.collection.encoder is None:
+            self._choose_encoder(Counter(language_of(entry.document.text) for entry in entries))
+        chunker = Chunker(self.encoder)
+        cuts = [(entry, chunker(entry.document)) for entry in entries]
+        with self.database.write() as connection:
+            store.put(connection, self.collection.key, chunker.signature, cuts)
+        self.after_write()
+
+    def settle(self) -> None:
+        """Chooses the encoder for the text now held, and cuts again what was cut for another."""
+        with self.database.read() as connection:
+            languages = languages_of(connection, self.collection)
+        if languages:
+            self._choose_encoder(languages)
+        while self._recut_some():
+            self.after_write()
+
+    def begin_embedding(self) -> Collection:
+        """From here on only this encoder's vectors are searched."""
+        if self.collection.fingerprint != self.encoder.fingerprint:
+            self._revise(fingerprint=self.encoder.fingerprint)
+        return self.collection
+
+    def _choose_encoder(self, languages: Counter[str]) -> None:
+        """Once there are vectors, they are given up only for an encoder that reads more."""
+        mixed = languages.total() - languages["en"] >= _FOREIGN_SHARE * languages.total()
+        current, english = self.collection, self._models.english.encoder
+        if current.encoder_chosen:
+            return
+        if current.fingerprint is None or (mixed and current.encoder == english):
+            self.use_encoder(self._models.multilingual.encoder if mixed else english, chosen=False)
+
+    def _recut_some(self) -> bool:
+        chunker = Chunker(self.encoder)
+        stale = (documents.c.collection == self.collection.key) & (documents.c.chunker != chunker.signature)
+        with self.database.read() as connection:
+            columns = select(*documents.c["key", "version", "title"], texts.c.text).join_from(documents, texts)
+            rows = connection.execute(columns.where(stale).limit(_RECUT_BATCH)).all()
+        if not rows:
+            return False
+        cuts = {(row.key, row.version): chunker(Document(title=row.title, text=row.text)) for row in rows}
+        with self.database.write() as connection:
+            now = store.held(connection, self.collection.key, documents.c.key.in_([row.key for row in rows]))
+            same = {each.key: cuts[each.key, each.version] for each in now if (each.key, each.version) in cuts}
+            store.recut(connection, self.collection.key, chunker.signature, same)
+        return True
+
+    def _revise(self, **values: object) -> None:
+        with self.database.write() as connection:
+            revise(connection, self.collection.key, **values)
+        self.refresh()

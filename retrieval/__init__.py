@@ -1,0 +1,1 @@
+"""Query in, passages out: the indexes, and how their rankings are fused."""

@@ -1,0 +1,48 @@
+"""The indexes of one collection, kept open between searches."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from corpora.collections import Collection
+from corpora.embedding import count_unembedded
+from corpora.scope import Scope
+from groundwell.storage.database import Database
+from retrieval.allowed import Allowed
+from retrieval.keywords import KeywordIndex
+from retrieval.vectors import VectorIndex
+
+
+class Indexes:
+    """Good for as long as the collection keeps its encoder."""
+
+    def __init__(self, database: Database, collection: Collection, home: Path) -> None:
+        folder = home / "indexes" / collection.uuid
+        self.fingerprint = collection.fingerprint
+        self.keywords = KeywordIndex(database, collection.key, folder)
+        self.vectors = VectorIndex(database, collection, folder)
+        self._database = database
+        self._key = collection.key
+        self._keywords_revision = self._vectors_revision = -1
+        self._unembedded = 0
+        self.allowed = lru_cache(maxsize=64)(self._allowed)
+
+    def refresh_keywords(self, collection: Collection) -> bool:
+        """Whether the keyword index holds all that the collection does."""
+        if self._keywords_revision < collection.revision and self.keywords.follow(wait=False):
+            self._keywords_revision = collection.revision
+        return self._keywords_revision >= collection.revision
+
+    def refresh_vectors(self, collection: Collection) -> int:
+        """How many chunks still have no vector."""
+        if self._vectors_revision < collection.revision:
+            with self._database.read() as connection:
+                self._unembedded = count_unembedded(connection, collection)
+            self.vectors.follow()
+            self._vectors_revision = collection.revision
+        return self._unembedded
+
+    def _allowed(self, scope: Scope, revision: int) -> Allowed | None:
+        """`revision` only keys the cache."""
+        with self._database.read() as connection:
+            keys = scope.chunk_keys(connection, self._key)
+        return None if keys is None else Allowed(keys)
