@@ -1,0 +1,45 @@
+"""Numbers as they are written: in digits, in English words and in Chinese."""
+
+import re
+
+import cn2an
+from text_to_num import text2num
+
+_SMALL = (
+    "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|"
+    "(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+)
+_LARGE = "hundred|thousand|million|billion"
+ORDINALS = {
+    name: rank
+    for rank, name in enumerate(
+        ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"],
+        start=1,
+    )
+}
+_OTHER_WORDS = ORDINALS | {"twice": 2, "dozen": 12}
+SCALES = {
+    "hundred": 1e2, "thousand": 1e3, "k": 1e3, "million": 1e6, "mn": 1e6, "m": 1e6, "billion": 1e9, "bn": 1e9,
+    "b": 1e9, "trillion": 1e12, "千": 1e3, "万": 1e4, "百万": 1e6, "千万": 1e7, "亿": 1e8, "万亿": 1e12,
+}  # fmt: skip
+
+DIGITS = r"(?:\d{1,3}(?:,\d{3}(?!\d))+|\d+)(?:\.\d+)?"
+CHINESE = "[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]*(?:点[零〇一二三四五六七八九]+)?"
+WORDS = (
+    rf"(?<![a-z])(?:(?:{_SMALL}|a(?=[ ](?:{_LARGE})))"
+    rf"(?:(?:(?<=ty)[ -]|(?<=dred|sand|lion)[ ](?:and[ ])?)(?:{_SMALL})(?![a-z])|[ ](?:{_LARGE}))*"
+    rf"|{'|'.join(_OTHER_WORDS)})(?![a-z])"
+)
+
+
+def parse_numeral(text: str) -> float | None:
+    """The number that a match of `DIGITS`, `WORDS` or `CHINESE` stands for; None if it is ill-formed."""
+    text = text.lower()
+    try:
+        if text[0].isdecimal():
+            return float(text.replace(",", ""))
+        if text.isascii():
+            return float(_OTHER_WORDS.get(text) or text2num(re.sub("^a ", "one ", text), "en"))
+        return float(cn2an.cn2an(text, "smart"))
+    except (ValueError, KeyError):
+        return None

@@ -1,0 +1,39 @@
+"""Reads JSON as rows of named fields, with false and null put into words."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+
+def records_in(text: str) -> list[str]:
+    """A line for each object, such as "sku: KB-19; not in stock". Empty unless the text is JSON."""
+    try:
+        return list(_records(json.loads(text), "")) if text.lstrip().startswith(("{", "[")) else []
+    except (ValueError, RecursionError):
+        return []
+
+
+def _records(node: Any, path: str) -> Iterator[str]:
+    if isinstance(node, list):
+        for item in node:
+            yield from _records(item, path)
+    elif isinstance(node, dict):
+        fields = {f"{path} {_spaced(name)}".strip(): value for name, value in node.items()}
+        nested = {name: value for name, value in fields.items() if isinstance(value, dict | list)}
+        if line := "; ".join(_field(name, value) for name, value in fields.items() if name not in nested):
+            yield line
+        for name, value in nested.items():
+            yield from _records(value, name)
+    else:
+        yield _field(path, node)
+
+
+def _field(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return name if value else f"not {name}"
+    return f"{name}: {'unknown' if value is None else value}".removeprefix(": ")
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name)
