@@ -1,0 +1,5 @@
+"""The command line. Only typer is imported up front, so that `--help` is quick."""
+
+from app.cli.commands import main
+
+__all__ = ["main"]

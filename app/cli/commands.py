@@ -1,0 +1,162 @@
+"""The commands: each parses its arguments, calls the service and prints."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import entry_points, version
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from groundwell import GroundwellError, Principal
+from groundwell.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from app.service import Service
+
+commands = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+Collection = Annotated[str, typer.Option("--collection", "-c", help="The collection to use.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value, as HTTP would reply.")]
+Mode = Annotated[str, typer.Option(help="bm25, embedding or hybridEmbedding.")]
+Filter = Annotated[str | None, typer.Option("--filter", help='Metadata to match, as JSON: {"team": "hr"}.')]
+Groups = Annotated[str | None, typer.Option(metavar="GROUP,...", help="Read as a member of only these groups.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(version("groundwell"))
+        raise typer.Exit
+
+
+@commands.callback()
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Answers from your own documents, with every claim checked against the evidence."""
+
+
+@commands.command()
+def index(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders or files.", readable=False)],
+    collection: Collection = "default",
+    embedder: Annotated[str | None, typer.Option(metavar="MODEL", help="A sentence-transformers model.")] = None,
+    readers: Annotated[str | None, typer.Option(metavar="GROUP,...", help="Only these groups may read.")] = None,
+    public: Annotated[bool, typer.Option("--public", help="Everyone may read.")] = False,
+    prune: Annotated[bool, typer.Option("--prune", help="Remove what is missing, even if most is.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Make a collection match folders of documents."""
+    from app.cli import output
+    from app.indexing import IndexRequest
+    from corpora.folders import FolderOptions
+
+    if public and readers is not None:
+        raise InvalidInputError("Give --readers or --public, not both.")
+    given: dict[str, Any] = {"readers": None} if public else {} if readers is None else {"readers": _names(readers)}
+    request = IndexRequest(paths, collection, embedder, FolderOptions(**given), prune)
+    with open_service() as service, output.progress_bar() as progress:
+        report = service.index(request, Principal(operator=True), progress)
+    output.print_json(report) if as_json else output.print_index_report(report)
+    raise typer.Exit(1 if report.failed else 0)
+
+
+@commands.command()
+def search(
+    query: str,
+    collection: Collection = "default",
+    mode: Mode = "hybridEmbedding",
+    limit: Annotated[int, typer.Option(help="The most hits to print.")] = 10,
+    conditions: Filter = None,
+    rerank: Annotated[bool, typer.Option("--rerank", help="Refine the order with a cross-encoder.")] = False,
+    groups: Groups = None,
+    as_json: Json = False,
+) -> None:
+    """Find the passages that best match a query."""
+    from app.cli import output
+    from app.requests import SearchRequest
+
+    request = SearchRequest.of(
+        query=query, collection=collection, mode=mode, limit=limit, filter=_parsed(conditions), rerank=rerank
+    )
+    with open_service() as service:
+        result = service.search(request, _principal(groups))
+    output.print_json(result) if as_json else output.print_hits(result)
+
+
+@commands.command()
+def ask(
+    question: str,
+    collection: Collection = "default",
+    mode: Mode = "hybridEmbedding",
+    conditions: Filter = None,
+    groups: Groups = None,
+    as_json: Json = False,
+) -> None:
+    """Answer a question, with sources and the audit's verdict."""
+    import asyncio
+
+    from app.cli import output
+    from app.requests import AskRequest
+
+    request = AskRequest.of(question=question, collection=collection, mode=mode, filter=_parsed(conditions))
+    with open_service() as service:
+        answer = asyncio.run(service.ask(request, _principal(groups)))
+    output.print_json(answer) if as_json else output.print_answer(answer)
+
+
+@commands.command()
+def serve(
+    host: Annotated[str, typer.Option(help="A loopback address.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+) -> None:
+    """Serve search, ask and audit over HTTP."""
+    from app.http.server import listen, run_server
+
+    with listen(host, port) as socket, open_service() as service:
+        run_server(service, socket)
+
+
+@contextmanager
+def open_service(home: Path | None = None) -> Iterator["Service"]:
+    """With the user's settings; `home` replaces theirs."""
+    from app.cli.output import log_to_stderr
+    from app.service import Service
+    from app.settings import load_settings
+
+    log_to_stderr()
+    settings = load_settings()
+    service = Service(settings.model_copy(update={"home": home}) if home else settings)
+    try:
+        yield service
+    finally:
+        service.close()
+
+
+def main() -> None:
+    """Exits 2 on wrong usage, and 3 when something that the command needs is not working."""
+    for plug_in in entry_points(group="groundwell.commands"):
+        commands.add_typer(plug_in.load(), name=plug_in.name)
+    try:
+        commands(prog_name="groundwell")
+    except GroundwellError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InvalidInputError) else 3)
+
+
+def _names(listed: str) -> list[str]:
+    return sorted({name.strip() for name in listed.split(",")} - {""})
+
+
+def _principal(groups: str | None) -> Principal:
+    return Principal(operator=True) if groups is None else Principal(groups=frozenset(_names(groups)))
+
+
+def _parsed(conditions: str | None) -> Any:
+    import json
+
+    try:
+        return json.loads(conditions or "null")
+    except ValueError as error:
+        raise InvalidInputError('--filter takes JSON, such as \'{"team": "hr"}\'.') from error

@@ -1,0 +1,127 @@
+"""What the commands print. Users' text is never read as markup, and loses its control characters."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import TypeAdapter
+from rich import progress as bars
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from app.indexing import Progress
+from app.replies import Answer, SearchResult
+from audit.report import AuditReport
+from corpora.report import IndexReport
+from groundwell.evidence import place_of
+
+_EXCERPT = 320
+_SKIPPED_NAMED = 5
+_out = Console(highlight=False, markup=False, emoji=False)
+_err = Console(highlight=False, markup=False, emoji=False, stderr=True)
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _err.print(self.format(record), style="dim", soft_wrap=True)
+
+
+def log_to_stderr() -> None:
+    logger = logging.getLogger("groundwell")
+    logger.handlers, logger.propagate = [_Stderr()], False
+    logger.setLevel(logging.INFO)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    columns = (
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    stages: dict[str, bars.TaskID] = {}
+    bar = bars.Progress(*columns, console=_err, redirect_stdout=False, refresh_per_second=4)
+
+    def advance(stage: str, done: int, total: int) -> None:
+        if stage not in stages:
+            bar.start()
+            stages[stage] = bar.add_task(stage)
+        bar.update(stages[stage], completed=done, total=total)
+
+    try:
+        yield advance
+    finally:
+        if stages:
+            bar.stop()
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(TypeAdapter(type(value)).dump_json(value) + b"\n")
+
+
+def print_index_report(report: IndexReport) -> None:
+    _line(f"{report.added} added, {report.updated} updated, {report.unchanged} unchanged, {report.removed} removed.")
+    for note in report.skipped[:_SKIPPED_NAMED]:
+        _line(f"Skipped {note.path}: {note.reason}", "dim")
+    if len(report.skipped) > _SKIPPED_NAMED:
+        _line(f"Skipped {len(report.skipped) - _SKIPPED_NAMED} more; --json lists them.", "dim")
+    for note in report.failed:
+        _line(f"Failed {note.path}: {note.reason}", "red")
+
+
+def print_hits(result: SearchResult) -> None:
+    for rank, hit in enumerate(result.hits, start=1):
+        _line(
+            f"{rank}. {_source(hit.document_id, hit.page, place_of(hit.title, hit.headings))}  {hit.score:.3f}",
+            "bold",
+        )
+        excerpt = " ".join(re.sub(r"(?m)^#+ .*\n", "", hit.text).split())
+        _line(excerpt[:_EXCERPT] + "…" * (len(excerpt) > _EXCERPT), indent=3)
+    if not result.hits:
+        _line("Nothing found.")
+    if result.notice:
+        _line(result.notice, "yellow")
+
+
+def print_answer(answer: Answer) -> None:
+    _line(answer.answer or answer.message or "", "bold")
+    if answer.audit:
+        if answer.answer:
+            _print_sources(answer, answer.audit)
+        _print_verdict(answer.audit, answer.attempts)
+    if answer.notice:
+        _line(answer.notice, "yellow")
+
+
+def _print_sources(answer: Answer, audit: AuditReport) -> None:
+    _line("\nSources", "underline")
+    citations = sorted({each for claim in audit.claims for each in claim.citations}, key=lambda each: each.start)
+    for item in answer.evidence:
+        if quotes := [each.quote for each in citations if each.evidence_id == item.id]:
+            _line(f"[{item.id}] {_source(item.source, item.page, item.place)} {item.url or ''}".strip(), "cyan")
+            for quote in quotes:
+                _line(f"“{' '.join(quote.split())}”", indent=4)
+
+
+def _print_verdict(audit: AuditReport, attempts: int) -> None:
+    checked = [claim.verdict for claim in audit.claims if claim.verdict != "not_checkable"]
+    tally = f"{checked.count('grounded')} of {len(checked)} claims grounded" + f", draft {attempts}" * (attempts > 1)
+    _line(f"\nAudit {'passed' if audit.passed else 'failed'}: {tally}.", "green" if audit.passed else "red")
+    for issue in audit.issues:
+        _line(f"{issue.code}: {issue.message}", indent=2)
+
+
+def _source(document: str, page: int | None, place: str) -> str:
+    return document + (f", page {page}" if page else "") + (f" ({place})" if place else "")
+
+
+def _line(text: str, style: str = "", indent: int = 0) -> None:
+    safe = Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text), style)
+    if _out.is_terminal:
+        _out.print(Padding(safe, (0, 0, 0, indent), expand=False))
+    else:
+        _out.print(" " * indent + safe.plain, soft_wrap=True)

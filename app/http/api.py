@@ -1,0 +1,68 @@
+"""The routes."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+
+from app.http.gate import Gate
+from app.http.problems import answer_errors_as_problems
+from app.replies import Answer, SearchResult
+from app.requests import AskRequest, AuditRequest, SearchRequest
+from app.service import Service
+from audit.report import AuditReport
+from groundwell import Principal
+from groundwell.errors import UnavailableError
+
+_ANONYMOUS = Principal()
+
+
+def create_api(service: Service) -> FastAPI:
+    warming: asyncio.Task[None]
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        nonlocal warming
+        warming = asyncio.create_task(service.pool.run(lambda: service.warm_up(_ANONYMOUS)))
+        yield
+        warming.cancel()
+
+    # The stock documentation pages load scripts from a CDN.
+    api = FastAPI(title="Groundwell", version=version("groundwell"), docs_url=None, redoc_url=None, lifespan=lifespan)
+    api.add_middleware(Gate)
+    answer_errors_as_problems(api)
+
+    @api.get("/healthz")
+    async def alive() -> dict[str, str]:
+        """The process is up."""
+        return {"status": "alive"}
+
+    @api.get("/readyz")
+    async def ready() -> dict[str, str]:
+        """The indexes and models that the collections need are loaded."""
+        nonlocal warming
+        if not warming.done():
+            raise UnavailableError("The models are still loading.")
+        if error := warming.exception():
+            warming = asyncio.create_task(service.pool.run(lambda: service.warm_up(_ANONYMOUS)))
+            raise error
+        return {"status": "ready"}
+
+    @api.post("/v1/search")
+    async def search(body: SearchRequest) -> SearchResult:
+        """The passages that best match a query."""
+        return await service.pool.run(lambda: service.search(body, _ANONYMOUS))
+
+    @api.post("/v1/ask")
+    async def ask(body: AskRequest, request: Request) -> Answer:
+        """A cited answer that has passed its audit, or the reason that there is none."""
+        return await service.ask(body, _ANONYMOUS, request.state.trace_id)
+
+    @api.post("/v1/audit")
+    async def audit(body: AuditRequest) -> AuditReport:
+        """Checks any answer against its evidence, claim by claim."""
+        return await service.pool.run(lambda: service.audit(body))
+
+    return api

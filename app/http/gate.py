@@ -1,0 +1,68 @@
+"""What every request passes first: it gets a trace id, and is refused if it is foreign or too large."""
+
+import ipaddress
+import logging
+import uuid
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.http.problems import as_problem, problem
+from groundwell.errors import TooLargeError
+
+MAX_BODY_BYTES = 16_000_000
+_log = logging.getLogger("groundwell.http")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
+
+
+class Gate:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        trace_id = scope.setdefault("state", {})["trace_id"] = uuid.uuid4().hex
+        received = 0
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MAX_BODY_BYTES:
+                raise HTTPException(413, _TOO_LARGE)  # FastAPI turns any other error here into a 400.
+            return message
+
+        async def traced(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), (b"x-trace-id", trace_id.encode())]
+            await send(message)
+
+        try:
+            await (_refusal(Headers(scope=scope)) or self._app)(scope, counted, traced)
+        except Exception as error:
+            _log.exception("Request %s failed", trace_id)
+            await as_problem(error)(scope, receive, traced)
+        return None
+
+
+_TOO_LARGE = f"A request may be at most {MAX_BODY_BYTES // 10**6} MB."
+
+
+def _refusal(headers: Headers) -> Response | None:
+    """Without these checks, any web page open on this machine could read the documents."""
+    host = headers.get("host", "")
+    name = host if host.endswith("]") else host.rsplit(":", 1)[0]
+    if not is_loopback(name.lower()) or headers.get("origin", f"http://{host}") != f"http://{host}":
+        return problem(403, "foreign_request", "This server answers only at a loopback address, and to no other site.")
+    if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        return as_problem(TooLargeError(_TOO_LARGE))
+    return None

@@ -1,0 +1,62 @@
+"""What callers get back. `--json` and HTTP print the same."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from audit.report import AuditReport
+from corpora.document import Metadata
+from corpora.passages import Passage
+from groundwell import Evidence
+
+Status = Literal["grounded", "abstained", "rejected", "acknowledged"]
+
+
+class Hit(BaseModel, frozen=True):
+    document_id: str
+    chunk_id: str
+    title: str
+    headings: tuple[str, ...]
+    text: str
+    score: float
+    page: int | None
+    start: int
+    end: int
+    url: str | None
+    metadata: Metadata
+
+    @classmethod
+    def of(cls, passage: Passage, score: float) -> "Hit":
+        shared = {name: getattr(passage, name) for name in cls.model_fields if hasattr(passage, name)}
+        return cls(chunk_id=str(passage.key), score=score, **shared)
+
+
+class SearchResult(BaseModel, frozen=True, serialize_by_alias=True):
+    """`notice` says why hits may be missing, as while indexing is under way."""
+
+    schema_: Literal["groundwell.search.v1"] = Field("groundwell.search.v1", alias="schema")
+    hits: list[Hit]
+    notice: str | None = None
+
+
+class Answer(BaseModel, frozen=True, serialize_by_alias=True):
+    """`message` comes from our own templates, never from the model."""
+
+    schema_: Literal["groundwell.answer.v1"] = Field("groundwell.answer.v1", alias="schema")
+    turn_id: str
+    trace_id: str
+    session_id: str | None = None
+    status: Status
+    answer: str | None = None
+    message: str | None = None
+    evidence: list[Evidence] = []
+    audit: AuditReport | None = None
+    attempts: int = 0
+    notice: str | None = None
+
+    @model_validator(mode="after")
+    def _fails_closed(self) -> Self:
+        audited = self.status == "grounded" and self.audit is not None and self.audit.passed
+        if (self.answer is not None) != audited:
+            raise ValueError("an answer is delivered exactly when it has passed its audit")
+        return self

@@ -1,0 +1,89 @@
+"""What callers send, whichever front they come through."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+
+from corpora.scope import Filter
+from groundwell.errors import InvalidInputError, explain
+from retrieval.search import DEFAULT_MODE, Mode
+
+MAX_QUESTION = 10_000
+MAX_ANSWER = 20_000
+MAX_EVIDENCE = 2_000_000
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty; write what you want to know")
+    return text.strip()
+
+
+def _encodable(value: Any) -> Any:
+    """JSON can carry half a surrogate pair, which nothing else can. One character replaces it, so offsets hold."""
+    if isinstance(value, dict):
+        return {_encodable(name): _encodable(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_encodable(each) for each in value]
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+Question = Annotated[str, Field(max_length=MAX_QUESTION), AfterValidator(_not_blank)]
+
+
+class _Request(BaseModel, frozen=True, extra="forbid"):
+    """An unknown field is refused, since a misspelt `filter` would otherwise widen the search."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, fields: Any) -> Any:
+        if isinstance(fields, dict):
+            return _encodable({name: value for name, value in fields.items() if value is not None})
+        return fields
+
+    @classmethod
+    def of(cls, **fields: Any) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InvalidInputError(f"{explain(error.errors())}.") from error
+
+
+class SearchRequest(_Request, frozen=True):
+    query: Question
+    collection: str = "default"
+    mode: Mode = DEFAULT_MODE
+    limit: int = Field(10, ge=1, le=1000)
+    filter: Filter | None = None
+    rerank: bool = False
+
+
+class AskRequest(_Request, frozen=True):
+    question: Question
+    collection: str = "default"
+    mode: Mode = DEFAULT_MODE
+    filter: Filter | None = None
+    locale: str | None = Field(None, max_length=35)
+    stream: Literal[False] = False
+
+
+class GivenEvidence(BaseModel, frozen=True):
+    """Other fields, such as those of an answer's evidence, are ignored."""
+
+    text: str
+    title: str | None = None
+    headings: tuple[str, ...] | None = None
+
+
+class AuditRequest(_Request, frozen=True):
+    answer: str = Field(max_length=MAX_ANSWER)
+    evidence: list[
+        Annotated[GivenEvidence, BeforeValidator(lambda each: {"text": each} if isinstance(each, str) else each)]
+    ] = Field(max_length=999)
+    question: str = Field("", max_length=MAX_QUESTION)
+
+    @model_validator(mode="after")
+    def _within_the_limit(self) -> Self:
+        if sum(len(item.text) for item in self.evidence) > MAX_EVIDENCE:
+            raise ValueError(f"evidence: is longer than {MAX_EVIDENCE:,} characters in all")
+        return self

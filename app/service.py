@@ -1,0 +1,106 @@
+"""Builds the parts from the settings and wires them. Every front calls the methods here."""
+
+from functools import cached_property
+
+from app.indexing import Indexer, IndexRequest, Progress
+from app.pool import Pool
+from app.quoting.quoter import Quoter
+from app.replies import Answer, Hit, SearchResult
+from app.requests import AskRequest, AuditRequest, SearchRequest
+from app.settings import LlmSettings, ModelSettings, Settings
+from app.turn.journal import Journal
+from app.turn.records import commit_turn
+from app.turn.run import run_turn
+from app.turn.world import Parts, World
+from audit.auditor import Auditor
+from audit.report import AuditReport
+from corpora.collections import all_collections, languages_of
+from corpora.report import IndexReport
+from corpora.scope import Scope
+from groundwell import Evidence, Principal
+from groundwell.storage.database import Database
+from groundwell.text.language import language_of
+from inference.chat import ChatModel
+from inference.models import Models, ModelSet
+from retrieval.search import Searcher
+
+
+class Service:
+    """Safe to share between threads. `llm` and `models` replace those that the settings name."""
+
+    def __init__(self, settings: Settings, llm: ChatModel | None = None, models: Models | None = None) -> None:
+        self._settings = settings
+        self._llm = llm
+        self.models = models or build_models(settings.models)
+        self.database = Database(settings.home)
+        self.pool = Pool()
+        self._searcher = Searcher(self.database, self.models, settings.home)
+        self._auditor = Auditor(self.models)
+
+    @cached_property
+    def turn_parts(self) -> Parts:
+        """Built on first use, so that indexing and searching never import an LLM's client."""
+        llm = self._llm or _chat_model(self._settings.llm)
+        return Parts(self.pool, self._searcher, Quoter(self.models), self._auditor, llm, self._settings.llm.passages)
+
+    def index(self, request: IndexRequest, principal: Principal, progress: Progress = lambda *_: None) -> IndexReport:
+        return Indexer(self.database, self.models, self._searcher, self._settings.home).run(
+            request, principal, progress
+        )
+
+    def search(self, request: SearchRequest, principal: Principal) -> SearchResult:
+        scope = Scope.of(principal, request.filter)
+        found = self._searcher.search(
+            scope, request.collection, request.query, request.mode, request.limit, request.rerank
+        )
+        return SearchResult(hits=[Hit.of(*hit) for hit in found.hits], notice=found.notice)
+
+    async def ask(self, request: AskRequest, principal: Principal, trace_id: str | None = None) -> Answer:
+        journal = Journal()
+        answer = await run_turn(request, World(self.turn_parts, principal, journal), trace_id)
+        await self.pool.run(lambda: commit_turn(self.database, principal, request, journal, answer))
+        return answer
+
+    def audit(self, request: AuditRequest) -> AuditReport:
+        evidence = [
+            Evidence(id=number, text=item.text, title=item.title or "", headings=item.headings or ())
+            for number, item in enumerate(request.evidence, start=1)
+        ]
+        return self._auditor.audit(request.answer, evidence, request.question)
+
+    def warm_up(self, principal: Principal) -> None:
+        """Loads what questions to the tenant's collections will need."""
+        with self.database.read() as connection:
+            held = {each.name: languages_of(connection, each) for each in all_collections(connection, principal.tenant)}
+        for name, languages in held.items():
+            self.search(SearchRequest(query="ready", collection=name), principal)
+            for language in languages:
+                if self.turn_parts.llm:
+                    self.models.verifier([language]).inference([("ready", "ready")])
+                else:
+                    self.models.reranker([language]).relevance("ready", ["ready"])
+        language_of("the first text to be classified loads the classifier")
+
+    def close(self) -> None:
+        self.pool.close()
+        self.database.close()
+
+
+def build_models(settings: ModelSettings) -> Models:
+    english = ModelSet(settings.encoder, settings.reranker, settings.verifier)
+    others = ModelSet(settings.multilingual_encoder, settings.multilingual_reranker, settings.multilingual_verifier)
+    return Models(english, others, settings.cache.expanduser(), settings.device)
+
+
+def _chat_model(settings: LlmSettings) -> ChatModel | None:
+    if settings.model is None:
+        return None
+    from inference.providers import ProviderChatModel
+
+    return ProviderChatModel(
+        settings.model,
+        str(settings.base_url) if settings.base_url else None,
+        settings.api_key.get_secret_value() if settings.api_key else None,
+        settings.max_tokens,
+        settings.timeout,
+    )

@@ -1,0 +1,1 @@
+"""One question, from its evidence to its committed answer."""

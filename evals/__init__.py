@@ -1,0 +1,1 @@
+"""Measures Groundwell on public data sets, through the same service that users call."""

@@ -1,0 +1,71 @@
+"""Data sets for answering: `corpus.jsonl` beside `questions.jsonl`."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from corpora.readers.text import decode
+from groundwell.errors import InvalidInputError, NotFoundError, explain
+
+FOLDS = 10
+Row = TypeVar("Row", bound=BaseModel)
+
+
+class CorpusRow(BaseModel, coerce_numbers_to_str=True):
+    id: str = Field(alias="_id")
+    title: str = ""
+    text: str
+
+    @property
+    def fold(self) -> int:
+        """The passages of one article share a fold, so that withholding a fold withholds the topic."""
+        return zlib.crc32((self.title or self.id).encode()) % FOLDS
+
+
+class QuestionRow(BaseModel, coerce_numbers_to_str=True):
+    question: str
+    answers: list[str]
+    doc_ids: list[str] = []
+    answerability: str | None = None
+
+    @property
+    def answerable(self) -> bool | None:
+        """None for a question that the set calls partly answerable, underspecified or conversational."""
+        if self.answerability is None:
+            return bool(self.answers)
+        return {"ANSWERABLE": True, "UNANSWERABLE": False}.get(self.answerability)
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    name: str
+    corpus: list[CorpusRow]
+    questions: list[QuestionRow]
+
+
+def find_datasets(folders: Sequence[Path]) -> list[Dataset]:
+    datasets = []
+    for folder in folders:
+        found = sorted([*folder.glob("questions.jsonl"), *folder.glob("*/questions.jsonl")])
+        if not found:
+            raise NotFoundError(f"There is no questions.jsonl in {folder} or its folders. Check the path.")
+        for file in found:
+            corpus = _rows(file.with_name("corpus.jsonl"), CorpusRow)
+            datasets.append(Dataset(file.resolve().parent.name, corpus, _rows(file, QuestionRow)))
+    return datasets
+
+
+def _rows(file: Path, kind: type[Row]) -> list[Row]:
+    if not file.is_file():
+        raise NotFoundError(f"There is no {file}. A data set needs corpus.jsonl and questions.jsonl.")
+    rows = []
+    for number, line in enumerate(decode(file.read_bytes()).split("\n"), start=1):
+        try:
+            rows += [kind.model_validate_json(line)] if line.strip() else []
+        except ValidationError as error:
+            raise InvalidInputError(f"{file}, line {number}: {explain(error.errors())}.") from error
+    return rows

@@ -1,0 +1,120 @@
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import corpora
+from app.indexing import IndexRequest
+from app.requests import AskRequest, SearchRequest
+from app.service import Service, build_models
+from app.settings import ModelSettings, Settings
+from corpora.folders import FolderOptions
+from groundwell import Principal
+from inference.chat import Reply
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SAMPLE = Path(corpora.__file__).parent / "sample"
+OPERATOR = Principal(operator=True)
+
+
+class ScriptedModel:
+    """Gives its replies in turn, the last one for ever, and keeps what it was sent."""
+
+    def __init__(self, *replies):
+        self.replies = [Reply(each) if isinstance(each, str) else each for each in replies]
+        self.prompts = []
+
+    async def reply(self, messages):
+        self.prompts.append(messages)
+        return self.replies[min(len(self.prompts), len(self.replies)) - 1]
+
+
+class Site:
+    """A real service with its own home, and a folder of documents to index."""
+
+    def __init__(self, root, models):
+        self.root, self.models = root, models
+        self.home, self.folder = root / "home", root / "docs"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._services = []
+        self.service = self.open()
+
+    def open(self, llm=None, models=None):
+        self._services.append(Service(Settings(home=self.home), llm, models or self.models))
+        return self._services[-1]
+
+    def close(self):
+        for service in self._services:
+            service.close()
+
+    def write(self, files, folder=None):
+        """A list is written as JSON Lines, and None deletes the file."""
+        for name, content in files.items():
+            path = (folder or self.folder) / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if content is None:
+                path.unlink()
+            elif isinstance(content, list):
+                path.write_text("".join(json.dumps(row) + "\n" for row in content))
+            else:
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def index(self, files=None, path=None, options=None, principal=OPERATOR, **request):
+        self.write(files or {}, path)
+        request = IndexRequest([path or self.folder], options=FolderOptions(**options or {}), **request)
+        return self.service.index(request, principal)
+
+    def search(self, query, principal=OPERATOR, **request):
+        return self.service.search(SearchRequest(query=query, **request), principal).hits
+
+    def found(self, query, principal=OPERATOR, mode="bm25", **request):
+        return sorted({hit.document_id for hit in self.search(query, principal, mode=mode, **request)})
+
+    def ask(self, question, llm=None, principal=OPERATOR, **request):
+        service = self.open(llm) if llm else self.service
+        return asyncio.run(service.ask(AskRequest(question=question, **request), principal))
+
+    def environment(self, **variables):
+        return os.environ | {"GROUNDWELL_HOME": str(self.home)} | variables
+
+    def run(self, *arguments, **variables):
+        """The installed command, in a process of its own."""
+        command = [Path(sys.executable).with_name("groundwell"), *arguments]
+        return subprocess.run(command, env=self.environment(**variables), cwd=self.root, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_user_settings():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in os.environ.copy():
+            if name.startswith("GROUNDWELL_") and not name.startswith(("GROUNDWELL_TEST_", "GROUNDWELL_MODELS__CACHE")):
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def models():
+    return build_models(Settings().models if "GROUNDWELL_MODELS__CACHE" in os.environ else ModelSettings())
+
+
+@pytest.fixture
+def site(tmp_path, models):
+    site = Site(tmp_path, models)
+    yield site
+    site.close()
+
+
+@pytest.fixture(scope="session")
+def handbook(tmp_path_factory, models):
+    """The bundled sample, indexed once. Tests only read it."""
+    site = Site(tmp_path_factory.mktemp("handbook"), models)
+    site.index(path=SAMPLE)
+    yield site
+    site.close()

@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corpora.chunking import Chunker, embedded_text
+from corpora.document import Document
+
+BLOCKS = [
+    "# One",
+    "## Two",
+    "A short one.",
+    "Sentence after sentence. " * 70,
+    "word " * 400,
+    "长句子，" * 120,
+    "- item\n- item",
+]
+
+
+@pytest.fixture(scope="module")
+def encoder(models):
+    return models.encoder(models.english.encoder)
+
+
+def chunks_of(encoder, text):
+    return Chunker(encoder)(Document(title="Guide", text=text))
+
+
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from(BLOCKS), max_size=6).map("\n\n".join))
+def test_chunks_fit_the_encoder_and_cover_the_text_at_exact_offsets(encoder, text):
+    chunks = chunks_of(encoder, text)
+    assert all(chunk.text == text[chunk.start : chunk.end] for chunk in chunks)
+    assert "".join("".join(chunk.text for chunk in chunks).split()) == "".join(text.split())
+    embedded = [embedded_text("Guide", chunk.headings, chunk.text) for chunk in chunks]
+    assert max(encoder.model.count(embedded), default=0) <= encoder.capacity
+
+
+def test_chunks_carry_their_heading_path(encoder):
+    chunks = chunks_of(encoder, "# A\n\n## B\n\nOne.\n\n### C\n\nTwo.\n\n## D\n\nThree.")
+    assert [chunk.headings for chunk in chunks] == [("A", "B"), ("A", "B", "C"), ("A", "D")]
+
+
+def test_every_part_of_a_long_table_has_the_header(encoder):
+    header = "| Site | Seats |\n|---|---|\n"
+    text = header + "\n".join(f"| Town {number} | {number} |" for number in range(200))
+    chunks = chunks_of(encoder, text)
+    assert 2 < len(chunks) < 20
+    assert all(chunk.text.startswith(header) and chunk.text.endswith(text[chunk.start : chunk.end]) for chunk in chunks)
+
+
+def test_an_exception_stays_with_its_rule(encoder):
+    for length in range(30, 45):
+        text = "This is filler text here. " * length + "Returns are free. However, sale items cost $5 to return."
+        assert "Returns are free. However" in chunks_of(encoder, text)[-1].text

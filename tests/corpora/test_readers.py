@@ -1,0 +1,53 @@
+import pytest
+
+from corpora.readers import read_file
+
+
+def read(tmp_path, name, data):
+    (tmp_path / name).write_bytes(data)
+    return read_file(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("# Café\nThe fee is €5 – it’s fair.\n", "cp1252"),
+        ("The price is £5.\n", "cp1252"),
+        ("# Café\nOpen at 9.\n", "utf-8-sig"),
+        ("# Café\nOpen at 9.\n", "utf-16"),
+        ("退货期限为十五天。\n", "gbk"),
+        ("退貨期限為十五天。\n", "big5"),
+        ("plain " * 100_000 + "naïve\n", "utf-8"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
+    reading = read(tmp_path, "A.TXT", text.replace("\n", "\r\n").encode(encoding))
+    assert reading.documents[0].text == text
+
+
+def test_front_matter_becomes_metadata(tmp_path):
+    (document,) = read(tmp_path, "a.md", b"---\ntitle: Fees\ncountry: no\nfrom: 2026-01-31\n---\nText.").documents
+    assert (document.title, document.text) == ("Fees", "Text.")
+    assert document.metadata == {"country": "no", "from": "2026-01-31"}
+
+
+def test_text_between_two_rules_is_not_front_matter(tmp_path):
+    assert "Read me" in read(tmp_path, "a.md", b"---\nRead me first.\n---\nText.").documents[0].text
+
+
+def test_bad_rows_are_named_by_line_and_the_rest_are_read(tmp_path):
+    rows = b'{"_id": 1, "text": "a \\ud800"}\n\n{oops\n{"id": "2"}\n{"id": "1", "text": "b"}\n{"id": "3", "text": "c"}'
+    reading = read(tmp_path, "a.jsonl", rows)
+    assert [(each.name, each.text) for each in reading.documents] == [("1", "a ?"), ("3", "c")]
+    assert [problem[:6] for problem in reading.problems] == ["line 3", "line 4", "line 5"]
+
+
+def test_readers_given_as_one_string_are_refused_rather_than_ignored(tmp_path):
+    reading = read(tmp_path, "a.jsonl", b'{"id": "1", "text": "secret", "readers": "hr"}')
+    assert reading.documents == []
+    assert "readers" in reading.problems[0]
+
+
+def test_binary_data_is_refused(tmp_path):
+    assert "binary" in read(tmp_path, "a.txt", bytes(range(256)) * 20).problems[0]

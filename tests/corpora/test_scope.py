@@ -1,0 +1,66 @@
+import pytest
+
+from groundwell import Principal
+from groundwell.errors import NotFoundError
+
+ANYONE, HR = Principal(), Principal(groups=frozenset({"hr"}))
+MODES = ["bm25", "embedding", "hybridEmbedding"]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_reader_gets_their_few_documents_among_many_better_ones(site, mode):
+    secret = [{"id": f"s{each}", "text": "Salary bands.", "readers": ["board"]} for each in range(450)]
+    mine = {"id": "mine", "text": "A long note on many things, one of them salary.", "readers": ["hr"]}
+    site.index({"a.jsonl": [*secret, mine, {"id": "nobody", "text": "Salary bands.", "readers": []}]})
+    assert site.found("salary bands", HR, mode) == ["mine"]
+    assert site.found("salary bands", ANYONE, mode) == []
+    assert "nobody" not in site.found("salary bands", mode=mode, limit=1000)
+
+
+def test_readers_are_remembered_until_the_folder_is_made_public(site):
+    site.index({"a.md": "Salary bands."})
+    site.index(options={"readers": ["hr"]})
+    site.index({"b.md": "Salary reviews."})
+    assert (site.found("salary", ANYONE), site.found("salary", HR)) == ([], ["a.md", "b.md"])
+    assert site.ask("What are the salary bands?", principal=ANYONE).evidence == []
+    site.index(options={"readers": None})
+    assert site.found("salary", ANYONE) == ["a.md", "b.md"]
+
+
+def test_indexing_a_parent_does_not_open_a_restricted_folder(site):
+    site.index({"a.md": "Salary bands."}, path=site.folder / "hr", options={"readers": ["hr"]})
+    site.index({"hr/b.md": "Salary reviews.", "c.md": "Salary dates."}, options={"readers": None})
+    assert site.found("salary", ANYONE) == ["c.md"]
+
+
+def test_a_row_that_drops_its_readers_keeps_them_until_made_public(site):
+    site.index({"a.jsonl": [{"id": "1", "text": "Salary.", "readers": ["hr"]}]})
+    site.index({"a.jsonl": [{"id": "1", "text": "Salary bands."}]})
+    assert site.found("salary", ANYONE) == []
+    site.index(options={"readers": None})
+    assert site.found("salary", ANYONE) == ["1"]
+
+
+def test_tenants_do_not_see_each_other(site):
+    site.index({"a.md": "Salary bands."})
+    with pytest.raises(NotFoundError):
+        site.search("salary", Principal(tenant="other", operator=True))
+
+
+def test_filters(site):
+    metadata = [
+        {"team": "hr", "year": 2024, "tags": ["x", "y"], "draft": True, "on": "2024-05-01"},
+        {"team": "it", "year": 2025, "tags": ["y"], "draft": False, "on": "2025-05-01"},
+        {},
+    ]
+    site.index({"a.jsonl": [{"id": at, "text": "Policy.", "metadata": each} for at, each in enumerate(metadata)]})
+    for conditions, expected in [
+        ({"team": "hr"}, ["0"]),
+        ({"team": {"in": ["hr", "it"]}, "year": {"gt": 2024}}, ["1"]),
+        ({"tags": "y"}, ["0", "1"]),
+        ({"draft": False}, ["1"]),
+        ({"on": {"gte": "2024-01-01", "lt": "2025-01-01"}}, ["0"]),
+        ({"team": "' OR 1=1 --"}, []),
+        ({"team": {"in": []}}, []),
+    ]:
+        assert [site.found("policy", mode=mode, filter=conditions) for mode in MODES] == [expected] * 3

@@ -1,0 +1,91 @@
+import json
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+def completion(text, finish_reason="stop"):
+    choice = {"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": text}}
+    return 200, {"id": "1", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice]}
+
+
+@pytest.fixture
+def server():
+    """Speaks the OpenAI protocol on loopback, with the replies that a test gives it."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            server.requests.append((self.path, self.headers["Authorization"], body))
+            status, reply = server.replies[min(len(server.requests), len(server.replies)) - 1]
+            self.send_response(status)
+            self.send_header("Content-Type", "text/html" if isinstance(reply, str) else "application/json")
+            self.end_headers()
+            self.wfile.write((reply if isinstance(reply, str) else json.dumps(reply)).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests = []
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def ask(site, port, **variables):
+    llm = {"GROUNDWELL_LLM__BASE_URL": f"http://127.0.0.1:{port}/v1", "GROUNDWELL_LLM__MODEL": "m"}
+    return site.run("ask", "How long do refunds take?", "--mode", "bm25", "--json", **llm | variables)
+
+
+def test_a_cut_off_draft_is_sent_back_and_no_other_key_is_used(handbook, server):
+    good = "Refunds are issued within 14 days of the return reaching our warehouse [1]."
+    server.replies = [(503, {}), completion(good, "length"), completion(good)]
+    answer = json.loads(ask(handbook, server.server_port, OPENAI_API_KEY="not-for-this-server").stdout)
+    assert (answer["status"], answer["answer"], answer["attempts"]) == ("grounded", good, 2)
+    path, key, body = server.requests[-1]
+    assert path == "/v1/chat/completions"
+    assert "not-for-this-server" not in key
+    assert [message["role"] for message in body["messages"]] == ["system", "user", "assistant", "user"]
+    assert "structurallyIncomplete" in body["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "fix"),
+    [
+        ((401, {"error": {"message": "bad key sk-secret"}}), "GROUNDWELL_LLM__API_KEY"),
+        ((404, {"error": {"message": "no model for sk-secret"}}), "GROUNDWELL_LLM__MODEL"),
+        ((200, "<html>a login page</html>"), "GROUNDWELL_LLM__BASE_URL"),
+    ],
+)
+def test_a_misconfigured_llm_gets_one_line_with_the_fix(handbook, server, reply, fix):
+    server.replies = [reply]
+    done = ask(handbook, server.server_port, GROUNDWELL_LLM__API_KEY="sk-secret")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (3, "", 1)
+    assert fix in done.stderr
+    assert "sk-secret" not in done.stderr
+
+
+def test_an_unreachable_llm_gets_one_line_with_the_fix(handbook):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        done = ask(handbook, closed.getsockname()[1])
+    assert (done.returncode, done.stderr.count("\n")) == (3, 1)
+    assert "cannot be reached" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("variables", "fix"),
+    [
+        ({"GROUNDWELL_LLM__MODEL": "mystery"}, "PROVIDER:MODEL"),
+        ({"GROUNDWELL_LLM__MODEL": "groq:llama"}, "pip install"),
+        ({"GROUNDWELL_LLM__BASE_URL": "http://127.0.0.1:1/v1"}, "GROUNDWELL_LLM__MODEL"),
+        ({"GROUNDWELL_LLM__BASE_URL": "localhost", "GROUNDWELL_LLM__MODEL": "m"}, "llm.base_url"),
+    ],
+)
+def test_llm_settings_that_cannot_work_are_named(handbook, variables, fix):
+    done = handbook.run("ask", "How long do refunds take?", **variables)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert fix in done.stderr

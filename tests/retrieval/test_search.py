@@ -1,0 +1,80 @@
+import random
+import shutil
+
+import pytest
+from filelock import FileLock
+from rank_bm25 import BM25Okapi
+
+from app.requests import SearchRequest
+from groundwell import Principal
+from retrieval.fusion import fused, normalised
+
+
+def test_bm25_scores_match_an_independent_implementation(site):
+    generator = random.Random(0)
+    corpus = [[f"w{generator.randrange(60)}" for _ in range(generator.randint(5, 30))] for _ in range(200)]
+    site.index({"a.jsonl": [{"id": at, "text": " ".join(words)} for at, words in enumerate(corpus)]})
+    expected = BM25Okapi(corpus, k1=1.2, b=0.75).get_scores(["w7"])
+    # The two differ in the formula for a term's weight, which is one factor for all of its hits.
+    ratios = [hit.score / expected[int(hit.document_id)] for hit in site.search("w7", mode="bm25")]
+    assert len(ratios) == 10
+    assert max(ratios) == pytest.approx(min(ratios), rel=0.005)
+
+
+def test_the_default_mode_finds_by_meaning_and_by_identifier(site):
+    site.index({"a.md": "Staff get 25 days of holiday.", "b.md": "INC-20488 is closed.", "c.md": "INC-20499 is open."})
+    assert site.search("employee vacation allowance")[0].document_id == "a.md"
+    assert site.search("INC-20499")[0].document_id == "c.md"
+    assert site.search("employee vacation allowance", rerank=True, limit=1)[0].document_id == "a.md"
+
+
+@pytest.mark.parametrize("query", ['"unclosed AND (', "terms:* OR key:[0 TO 9]", "???", "the", "😀", "a " * 4000])
+def test_any_text_is_a_valid_query(handbook, query):
+    assert len(handbook.search(query, limit=3)) == 3
+
+
+@pytest.mark.parametrize(
+    "damage", [shutil.rmtree, lambda folder: [each.write_text("x") for each in folder.rglob("*.*") if each.is_file()]]
+)
+def test_indexes_are_rebuilt_from_the_database(site, damage):
+    site.index({"a.md": "Apples are red.", "b.md": "Bananas."})
+    site.index({"b.md": "Bananas are yellow."})
+    before = site.search("yellow fruit")
+    site.close()
+    damage(site.home / "indexes")
+    site.service = site.open()
+    assert [hit.chunk_id for hit in site.search("yellow fruit")] == [hit.chunk_id for hit in before]
+    assert site.found("yellow") == ["b.md"]
+
+
+def test_an_open_service_follows_what_another_indexes(site):
+    site.index({"a.md": "Apples are red.", "b.md": "Bananas.", "c.md": "Cherries."})
+    watcher = site.open()
+    for files, expected in [
+        ({}, "abc"),
+        ({"d.md": "Dates."}, "abcd"),
+        ({"a.md": None}, "bcd"),
+        ({"e.md": "Figs."}, "bcde"),
+    ]:
+        site.index(files)
+        hits = watcher.search(SearchRequest(query="fruit", mode="embedding"), Principal()).hits
+        assert sorted(hit.document_id[0] for hit in hits) == list(expected)
+
+
+def test_a_stale_index_serves_no_deleted_text_and_says_that_it_is_behind(site):
+    site.index({"a.md": "Apples are red.", "b.md": "Bananas are red."})
+    (keywords,) = (site.home / "indexes").glob("*/keywords-*/")
+    shutil.copytree(keywords, site.root / "stale")
+    site.index({"a.md": None})
+    shutil.rmtree(keywords)
+    shutil.copytree(site.root / "stale", keywords)
+    with FileLock(f"{keywords}.lock"):
+        result = site.open().search(SearchRequest(query="red", mode="bm25"), Principal())
+    assert [hit.document_id for hit in result.hits] == ["b.md"]
+    assert "under way" in result.notice
+
+
+def test_fusion_ignores_scale_and_bears_ties_and_empty_rankings():
+    assert normalised({1: 10.0, 2: 20.0, 3: 30.0}) == normalised({1: -1.0, 2: 0.0, 3: 1.0})
+    assert normalised({1: 3.0, 2: 3.0}) == {1: 1.0, 2: 1.0}
+    assert fused([({1: 1.0, 2: 0.5}, 1), ({2: 1.0}, 1), ({}, 1)]) == {2: 0.75, 1: 0.5}
