@@ -3,7 +3,7 @@
 import re
 
 from audit.claims import Claim
-from audit.statements import Statements
+from audit.statements import Statements, wording
 from audit.values import values_in
 from groundwell.text.terms import content_terms
 
@@ -25,8 +25,10 @@ _FRAMING = frozenset(
 
 
 def asserts_nothing(claim: Claim, evidence: Statements, question: str) -> bool:
-    """A lead-in or heading qualifies only if it has no value, and no word that is new or negates."""
+    """A lead-in or heading qualifies if it is the evidence's own, or has no value and no word that is new or negates."""
     if claim.polarity is None and _GREETING.fullmatch(claim.statement):
+        return True
+    if claim.introduces and wording(claim.written) in (statement.wording for statement in evidence.all):
         return True
     if not claim.introduces or any(not value.weak for value in values_in(claim.statement)):
         return False
