@@ -1,11 +1,15 @@
 """A document as it was read, before it is stored."""
 
 import hashlib
-import json
+import math
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 Metadata = dict[str, Any]
+
+_MAX_DEPTH = 16
+_UNWANTED = re.compile(r"[\0\ufeff]|\x1b\[[0-9;]*m")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,16 +36,27 @@ class Reading:
 
 
 def storable(text: str) -> str:
-    """With one kind of line end, and without what no database takes: NUL and half a surrogate pair."""
-    text = text.encode(errors="replace").decode()
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").removeprefix("\ufeff")
+    """With one kind of line end, and without NUL, half a surrogate pair, a byte-order mark or terminal colours."""
+    text = _UNWANTED.sub("", text.encode(errors="replace").decode())
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def storable_metadata(metadata: dict[Any, Any]) -> Metadata:
-    """As plain JSON: dates become ISO text, and NaN becomes null."""
-    encoded = json.dumps({str(name): value for name, value in metadata.items()}, default=_iso, ensure_ascii=False)
-    return dict(json.loads(storable(encoded), parse_constant=lambda _: None))
+def storable_metadata(metadata: Any, depth: int = 0) -> Any:
+    """As plain JSON: dates become text, and NaN null. Raises ValueError if it is nested too deep to serve."""
+    if depth > _MAX_DEPTH:
+        raise ValueError(f"metadata is nested more than {_MAX_DEPTH} deep")
+    if isinstance(metadata, dict):
+        return {storable(str(name)): storable_metadata(each, depth + 1) for name, each in metadata.items()}
+    if isinstance(metadata, list):
+        return [storable_metadata(each, depth + 1) for each in metadata]
+    if isinstance(metadata, float) and not math.isfinite(metadata):
+        return None
+    return metadata if isinstance(metadata, int | float | None) else storable(str(metadata))
 
 
-def _iso(value: Any) -> str:
-    return str(value.isoformat() if hasattr(value, "isoformat") else value)
+def group_names(listed: object) -> list[str]:
+    """From a list, or from one text with commas."""
+    names = listed.split(",") if isinstance(listed, str) else listed
+    if not isinstance(names, list) or not all(isinstance(name, str | int) for name in names):
+        raise ValueError("readers must be a list of group names")
+    return sorted({storable(str(name)).strip() for name in names} - {""})

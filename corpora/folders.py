@@ -53,6 +53,10 @@ class Folders:
         """The indexed paths that hold the file, outermost first."""
         return sorted(root for root in self.options if file.parts[: len(root.parts)] == root.parts)
 
+    def restricted_within(self, root: Path) -> list[Path]:
+        inner = (path for path in self.options if path != root and path.is_relative_to(root))
+        return [path for path in inner if self.options[path].readers is not None]
+
     def base(self, file: Path) -> Path:
         """The folder from which the file's id is counted."""
         outermost = self.above(file)[0]

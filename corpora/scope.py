@@ -6,19 +6,21 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 from sqlalchemy import ColumnElement, Connection, and_, exists, or_, select
 
 from groundwell import Principal
 from groundwell.storage.tables import chunks, collections, documents, labels, readers
 
 Scalar = bool | float | str
+_Wanted = Annotated[Scalar, AfterValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
+"""True is held as text, as labels hold it. It would otherwise equal 1, and the two would share a cached scope."""
 
 
 class Condition(BaseModel, frozen=True, extra="forbid"):
     """All parts must hold for one value. Numbers compare as numbers; text, and so ISO dates, as text."""
 
-    any_of: tuple[Scalar, ...] | None = Field(None, alias="in", max_length=1000)
+    any_of: tuple[_Wanted, ...] | None = Field(None, alias="in", max_length=1000)
     gt: float | str | None = None
     gte: float | str | None = None
     lt: float | str | None = None

@@ -1,6 +1,7 @@
 """Writes documents and their chunks. Every function works within the caller's transaction."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from corpora.scope import label_of
 from groundwell.storage.tables import chunks, documents, labels, readers, texts
 
 T = TypeVar("T")
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 
 
 class Held(NamedTuple):
@@ -143,6 +145,8 @@ def _labels(metadata: Metadata) -> Iterator[dict[str, Any]]:
         for value in values if isinstance(values, list) else [values]:
             if isinstance(value, str | float) or (isinstance(value, int) and abs(value) < 2**1000):
                 text, number = label_of(value)
+                # Spreadsheets and exports often give a number as text.
+                number = float(text) if text and _PLAIN_NUMBER.fullmatch(text) else number
                 yield {"name": name, "text": text, "number": number}
 
 

@@ -63,6 +63,7 @@ class FolderSync:
             holdings = self._holdings(connection)
         changed = [file for file, stamp in self._scan.stamps.items() if stamps.get(file) != stamp]
         self._report.unchanged += sum(holdings.get(file, 0) for file in self._scan.stamps.keys() - set(changed))
+        changed = self._without_escapees(changed, holdings)
         self._report.failed += [self._note(*each) for each in self._scan.unreadable.items()]
         self._report.skipped += [self._note(*each) for each in self._scan.skipped.items()]
         for done, file in enumerate(changed, start=1):
@@ -89,6 +90,24 @@ class FolderSync:
                 restricted = select(documents.c.origin).where(ours, documents.c.own_readers.is_not(None))
                 self._forget(connection, files.c.path.in_(restricted))
         return folders
+
+    def _without_escapees(self, changed: list[str], holdings: dict[str, int]) -> list[str]:
+        """While a restricted folder is missing, new files may be its own under another name, and must wait."""
+        restricted = self._folders.restricted_within(self._root)
+        for folder in () if self._prune else restricted:
+            if not folder.exists() and any(Path(file).is_relative_to(folder) for file in holdings):
+                new = {
+                    file
+                    for file in changed
+                    if file not in holdings and not any(map(Path(file).is_relative_to, restricted))
+                }
+                if new:
+                    self._scan.unreadable[str(folder)] = (
+                        f"is restricted and has gone, so {len(new)} new files were left out. If it was renamed, index "
+                        "its new path with --readers first; otherwise use --prune"
+                    )
+                    return [file for file in changed if file not in new]
+        return changed
 
     def _take(self, file: str, reading: Reading, stored: list[Held]) -> None:
         before = {each.name: each for each in stored}

@@ -45,10 +45,15 @@ class LocalModel:
         digest = hashlib.blake2b(repr(identity).encode(), digest_size=6).hexdigest()
         folder = self._cache / f"{re.sub(r'[^A-Za-z0-9.-]', '_', source.name)[:80]}-{digest}"
         if not folder.exists():
-            self._cache.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{folder}.lock"):
-                if not folder.exists():
-                    self._export(folder)
+            try:
+                self._cache.mkdir(parents=True, exist_ok=True)
+                with FileLock(f"{folder}.lock"):
+                    if not folder.exists():
+                        self._export(folder)
+            except OSError as error:
+                raise ModelUnavailableError(
+                    f"Cannot keep models in {self._cache}: {error.strerror}. Set models.cache to a writable folder."
+                ) from error
         return folder
 
     @cached_property

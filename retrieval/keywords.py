@@ -92,7 +92,9 @@ class KeywordIndex:
             searcher = index.searcher()
             marker = searcher.search(Query.term_query(self._schema, "key", _MARKER), 1).hits
             position = int(searcher.doc(marker[0][1])["position"][0]) if marker else 0
-        except (OSError, ValueError):
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException:  # Damage can make tantivy panic, which is no Exception and has no name to catch.
             self._index = None
             return None
         self._index = index

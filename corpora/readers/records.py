@@ -3,9 +3,9 @@
 import json
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, Field, StringConstraints, ValidationError
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 
-from corpora.document import Document, Reading, storable, storable_metadata
+from corpora.document import Document, Reading, group_names, storable, storable_metadata
 from corpora.readers.text import decode
 from groundwell.errors import explain
 
@@ -16,8 +16,8 @@ class _Row(BaseModel, coerce_numbers_to_str=True):
     id: str = Field(validation_alias=AliasChoices("_id", "id"), min_length=1)
     text: str
     title: str | None = None
-    metadata: dict[str, Any] | None = None
-    readers: list[Annotated[str, StringConstraints(strip_whitespace=True)]] | None = None
+    metadata: Annotated[dict[str, Any], BeforeValidator(storable_metadata)] | None = None
+    readers: Annotated[list[str], BeforeValidator(group_names)] | None = None
 
 
 def read_jsonl(data: bytes, stem: str) -> Reading:
@@ -29,7 +29,7 @@ def read_jsonl(data: bytes, stem: str) -> Reading:
         try:
             document = _document(json.loads(line.removeprefix("\ufeff"), strict=False))
         except ValidationError as error:
-            problems.append(f"line {number}: {explain(error.errors())}")
+            problems.append(f"line {number}: {explain(error.errors()).replace('_id:', 'id or _id:')}")
         except (ValueError, RecursionError):
             problems.append(f"line {number}: not valid JSON")
         else:
@@ -48,6 +48,6 @@ def _document(fields: Any) -> Document:
         name=row.id,
         title=row.title or "",
         text=row.text if row.text.strip() else row.title or "",
-        metadata=storable_metadata(row.metadata) if row.metadata else {},
+        metadata=row.metadata or {},
         readers=row.readers,
     )

@@ -43,10 +43,17 @@ def test_bad_rows_are_named_by_line_and_the_rest_are_read(tmp_path):
     assert [problem[:6] for problem in reading.problems] == ["line 3", "line 4", "line 5"]
 
 
-def test_readers_given_as_one_string_are_refused_rather_than_ignored(tmp_path):
-    reading = read(tmp_path, "a.jsonl", b'{"id": "1", "text": "secret", "readers": "hr"}')
+def test_readers_are_honoured_however_they_are_given(tmp_path):
+    row = read(tmp_path, "a.jsonl", b'{"id": "1", "text": "secret", "readers": "hr, legal"}')
+    page = read(tmp_path, "a.md", b"---\nreaders: [legal, hr]\n---\nSecret.")
+    assert row.documents[0].readers == page.documents[0].readers == ["hr", "legal"]
+
+
+@pytest.mark.parametrize("fields", ["readers: [hr", "readers:", "a: &x [*x]", "a: 0x_", "a: " + "[" * 99 + "]" * 99])
+def test_a_file_with_broken_front_matter_is_not_indexed_without_it(tmp_path, fields):
+    reading = read(tmp_path, "a.md", f"---\n{fields}\n---\nSecret.".encode())
     assert reading.documents == []
-    assert "readers" in reading.problems[0]
+    assert "front matter" in reading.problems[0]
 
 
 def test_binary_data_is_refused(tmp_path):

@@ -33,6 +33,17 @@ def test_indexing_a_parent_does_not_open_a_restricted_folder(site):
     assert site.found("salary", ANYONE) == ["c.md"]
 
 
+def test_renaming_a_restricted_folder_does_not_open_it(site):
+    site.index({"a.md": "Salary bands."}, path=site.folder / "hr", options={"readers": ["hr"]})
+    site.index({"b.md": "Lunch."})
+    (site.folder / "hr").rename(site.folder / "people")
+    assert "--readers" in site.index().failed[0].reason
+    assert site.found("salary", ANYONE) == []
+    site.index(path=site.folder / "people", options={"readers": ["hr"]})
+    assert not site.index().failed
+    assert (site.found("salary", ANYONE), site.found("salary", HR)) == ([], ["people/a.md"])
+
+
 def test_a_row_that_drops_its_readers_keeps_them_until_made_public(site):
     site.index({"a.jsonl": [{"id": "1", "text": "Salary.", "readers": ["hr"]}]})
     site.index({"a.jsonl": [{"id": "1", "text": "Salary bands."}]})
@@ -50,7 +61,7 @@ def test_tenants_do_not_see_each_other(site):
 def test_filters(site):
     metadata = [
         {"team": "hr", "year": 2024, "tags": ["x", "y"], "draft": True, "on": "2024-05-01"},
-        {"team": "it", "year": 2025, "tags": ["y"], "draft": False, "on": "2025-05-01"},
+        {"team": "it", "year": "2025", "tags": ["y"], "draft": False, "on": "2025-05-01"},
         {},
     ]
     site.index({"a.jsonl": [{"id": at, "text": "Policy.", "metadata": each} for at, each in enumerate(metadata)]})
@@ -59,6 +70,7 @@ def test_filters(site):
         ({"team": {"in": ["hr", "it"]}, "year": {"gt": 2024}}, ["1"]),
         ({"tags": "y"}, ["0", "1"]),
         ({"draft": False}, ["1"]),
+        ({"draft": 0}, []),
         ({"on": {"gte": "2024-01-01", "lt": "2025-01-01"}}, ["0"]),
         ({"team": "' OR 1=1 --"}, []),
         ({"team": {"in": []}}, []),

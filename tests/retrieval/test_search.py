@@ -34,7 +34,12 @@ def test_any_text_is_a_valid_query(handbook, query):
 
 
 @pytest.mark.parametrize(
-    "damage", [shutil.rmtree, lambda folder: [each.write_text("x") for each in folder.rglob("*.*") if each.is_file()]]
+    "damage",
+    [
+        shutil.rmtree,
+        lambda folder: [each.write_text("junk") for each in folder.rglob("*.term")],
+        lambda folder: [each.write_text("x") for each in folder.rglob("*.*") if each.is_file()],
+    ],
 )
 def test_indexes_are_rebuilt_from_the_database(site, damage):
     site.index({"a.md": "Apples are red.", "b.md": "Bananas."})
