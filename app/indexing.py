@@ -64,9 +64,8 @@ class Indexer:
             writer.settle()
             keywords.follow(wait=True)
             self._embed(writer, progress)
-            if report.updated or report.removed or request.embedder:
-                with self._database.write() as connection:
-                    drop_unused_vectors(connection, principal.tenant)
+            with self._database.write() as connection:
+                drop_unused_vectors(connection, principal.tenant)
         return report
 
     def _check_roots(self, roots: list[Path], request: IndexRequest, principal: Principal) -> None:

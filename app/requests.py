@@ -11,6 +11,7 @@ from retrieval.search import DEFAULT_MODE, Mode
 MAX_QUESTION = 10_000
 MAX_ANSWER = 20_000
 MAX_EVIDENCE = 2_000_000
+_MAX_DEPTH = 32
 
 
 def _not_blank(text: str) -> str:
@@ -19,12 +20,14 @@ def _not_blank(text: str) -> str:
     return text.strip()
 
 
-def _encodable(value: Any) -> Any:
+def _encodable(value: Any, depth: int = 0) -> Any:
     """JSON can carry half a surrogate pair, which nothing else can. One character replaces it, so offsets hold."""
+    if depth > _MAX_DEPTH:
+        raise ValueError(f"the request is nested more than {_MAX_DEPTH} deep")
     if isinstance(value, dict):
-        return {_encodable(name): _encodable(each) for name, each in value.items()}
+        return {_encodable(name): _encodable(each, depth + 1) for name, each in value.items()}
     if isinstance(value, list):
-        return [_encodable(each) for each in value]
+        return [_encodable(each, depth + 1) for each in value]
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 

@@ -10,12 +10,14 @@ from audit.exact import Mismatch, check_values
 from audit.report import AuditReport, CheckedClaim, Issue, Verdict
 from audit.statements import Statement, Statements, statements_of, wording
 from audit.support import weigh
+from audit.topic import on_topic
 from audit.values import values_in
 from groundwell import Evidence
-from groundwell.errors import ModelUnavailableError
-from groundwell.text.terms import content_terms
+from groundwell.errors import ModelUnavailableError, TooLargeError
+from groundwell.text.terms import content_terms, is_negated
 from inference.models import Models
 
+MAX_CLAIMS = 500
 _PASS = 0.5
 
 
@@ -44,6 +46,8 @@ class Auditor:
         by_id = {item.id: list(statements_of(item)) for item in evidence}
         everything = Statements([statement for each in by_id.values() for statement in each])
         claims = claims_in(answer, question)
+        if len(claims) > MAX_CLAIMS:
+            raise TooLargeError(f"The answer has more than {MAX_CLAIMS} claims. Audit it in parts.")
         try:
             findings = [self._check(claim, by_id, everything, question) for claim in claims]
         except ModelUnavailableError as error:
@@ -81,15 +85,20 @@ class Auditor:
         return _Finding(finding.verdict, finding.support, finding.statements, unknown + finding.issues)
 
     def _judge(self, claim: Claim, evidence: Statements, question: str) -> _Finding:
+        evidence = on_topic(claim, evidence)
         if claim.polarity:
             return self._judge_yes_or_no(claim, evidence, question)
-        said = wording(claim.written)
-        if quoted := [statement for statement in evidence.all if statement.wording == said]:
-            return _Finding("grounded", 1.0, quoted[:1])
+        if quoted := _quoted(claim, evidence):
+            return _Finding("grounded", 1.0, [quoted])
         values = check_values(claim, evidence, question)
         if values.mismatches:
             return _mismatched(values.mismatches)
-        support = weigh(values.respelt, evidence, self._models)
+        asserted = values.respelt
+        if claim.lead_in:
+            closest = evidence.closest(asserted, 1)
+            if is_negated(claim.lead_in) or any(statement.denies_its_list for statement in closest):
+                asserted = f"{claim.lead_in} {asserted}"
+        support = weigh(asserted, evidence.answering(question) if claim.short else evidence, self._models)
         if not _has_its_words(claim, support.statements):
             return _failed(False, 0.0, ())
         if support.score >= _PASS:
@@ -97,26 +106,31 @@ class Auditor:
         return _failed(support.opposition >= _PASS, support.score, support.statements)
 
     def _judge_yes_or_no(self, claim: Claim, evidence: Statements, question: str) -> _Finding:
-        """A bare yes or no needs support. One that goes on to explain itself must only not be contradicted."""
         if not question:
             return _failed(False, 0.0, ())
         values = check_values(claim, evidence, "")
         support = weigh(values.respelt, evidence, self._models)
         true, false = support.score, support.opposition
         if wrong := values.mismatches:
-            # "Within 10 days" may follow from "within 14 days", so only inference can make such a yes true.
-            true = 0.0 if claim.short else support.entailment
+            # "After 10 days" may follow from "within 14 days", so a yes that explains itself may be inferred.
+            true = 0.0 if claim.short or not all(each.expected for each in wrong) else support.entailment
             false = max(false, support.coverage * all(each.expected for each in wrong)) * (1 - support.entailment)
-        elif support.flipped:
-            false = max(false, support.coverage**3 * (1 - support.entailment))
         score, against = (true, false) if claim.polarity == "yes" else (false, true)
         if score >= _PASS > against:
             return _Finding("grounded", score, support.statements)
-        if wrong and claim.short and claim.polarity == "yes":
+        if wrong and claim.polarity == "yes":
             return _mismatched(wrong)
-        if not claim.short and against < _PASS:
-            return _Finding("not_checkable", 1.0)
         return _failed(against >= _PASS, min(score, 1 - against), support.statements)
+
+
+def _quoted(claim: Claim, evidence: Statements) -> Statement | None:
+    """The statement that the claim repeats. A "No." or an item of "Not refunded:" needs its own lead-in."""
+    said, lead_in = wording(claim.written), wording(claim.lead_in)
+    for statement in evidence.all:
+        bound = statement.opens_with_a_reply or statement.denies_its_list or is_negated(claim.lead_in)
+        if statement.wording == said and (not bound or lead_in == wording(statement.lead_in)):
+            return statement
+    return None
 
 
 def _has_its_words(claim: Claim, statements: Sequence[Statement]) -> bool:

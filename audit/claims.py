@@ -5,17 +5,20 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 
 from audit.short_answers import Polarity, leading_polarity, restated
-from groundwell.text.segments import Segment, Span, heading_of, row_as_text, segments, trimmed
+from groundwell.text.outline import Outline
+from groundwell.text.segments import Span, trimmed
 from groundwell.text.terms import words
 
-_CODE = r"```[\s\S]*?(?:```|\Z)|`[^`\n]+`"
+_CODE = r"```[\s\S]*?(?:```|\Z)|~~~[\s\S]*?(?:~~~|\Z)|`[^`\n]+`"
 _MARKER = r"(?<!\\)[\[【](?:\^|(?:source|evidence|passage) )?(?P<ids>\d{1,3}(?: ?[,，、;–-] ?\d{1,3})*)[\]】]"
 _CODE_OR_MARKER = re.compile(f"{_CODE}|{_MARKER}", re.IGNORECASE)
+_SOURCE = r"(?:evidence|passages?|sources?|context|information|documents?|text)"
+_NUMBERED = rf"{_SOURCE} \d{{1,2}}(?:(?:,| and) \d{{1,2}}){{0,5}}\b"
 _ATTRIBUTION = re.compile(
-    r"^(?:answer: |答案?[:：]"
-    r"|(?:according to|based on|as stated in) (?:the )?(?:\w+ )?(?:evidence|passages?|sources?|context"
-    r"|information|documents?|text)?(?: provided| given)?\s*, "
-    r"|根据(?:以上|上述|所?提供的)?(?:证据|资料|材料|文档|信息)\s*[，,])",
+    rf"^(?:answer: |答案?[:：]|{_NUMBERED}(?::| (?:says?|states?|mentions?)(?: that)?) "
+    rf"|(?:according to|based on|as stated in) (?:the )?(?:\w+ )?(?:{_NUMBERED}|{_SOURCE})?(?: provided| given)? ?, "
+    r"|根据(?:以上|上述|所?提供的)?(?:证据|资料|材料|文档|信息) ?[，,])"
+    rf"| ?\((?:\w+ ){{0,3}}{_NUMBERED}\)",
     re.IGNORECASE,
 )
 
@@ -24,7 +27,7 @@ _ATTRIBUTION = re.compile(
 class Claim:
     """`written` is what the claim asserts, as a sentence that can be checked alone.
 
-    `context` holds the words that say what it is about, where it does not say so itself.
+    `contexts` say what it is about where it does not say so itself, the nearest first.
     A claim with a `polarity` is a yes or a no, and its sentence is what the question asked.
     Where a few words were made into a sentence with the question's help, `short` holds those words.
     """
@@ -32,14 +35,15 @@ class Claim:
     span: Span
     written: str
     cited: tuple[int, ...] = ()
-    context: str = ""
+    contexts: tuple[str, ...] = ()
+    lead_in: str = ""
     polarity: Polarity | None = None
     introduces: bool = False
     short: str = ""
 
     @property
     def statement(self) -> str:
-        """Without an opening "According to the evidence"."""
+        """Without "According to the evidence" or "(see passage 2)"."""
         return _ATTRIBUTION.sub("", self.written)
 
 
@@ -55,20 +59,26 @@ def without_markers(text: str) -> str:
 
 def claims_in(answer: str, question: str) -> list[Claim]:
     """Every word of the answer is in some claim. A citation belongs to the claim that it stands in or after."""
-    plain = without_markers(answer)
-    parts = [segment for segment in segments(plain) if words(segment.span.of(plain))]
-    cited: list[list[int]] = [[] for _ in parts]
-    starts = [part.span.start for part in parts]
+    outline = Outline(without_markers(answer))
+    places = [at for at, part in enumerate(outline.parts) if words(part.span.of(outline.text))]
+    starts = [outline.parts[at].span.start for at in places]
+    cited: dict[int, dict[int, None]] = {at: {} for at in places}
     for match in _CODE_OR_MARKER.finditer(answer):
-        if match["ids"] and parts:
-            cited[max(0, bisect_right(starts, match.start()) - 1)] += _ids(match["ids"])
-    claims: list[Claim] = []
-    for part, ids in zip(parts, cited, strict=True):
-        written = _written(plain, part)
-        context = claims[-1].statement if claims else question
-        introduces = part.kind in ("heading", "header") or written.endswith((":", "："))
-        claims.append(Claim(part.span, written, tuple(dict.fromkeys(ids)), context, introduces=introduces))
-    return _with_question(claims, plain, question) if claims else []
+        if match["ids"] and places:
+            cited[places[max(0, bisect_right(starts, match.start()) - 1)]] |= dict.fromkeys(_ids(match["ids"]))
+    claims, heading = [], ""
+    for at in places:
+        part, written = outline.parts[at], re.sub(r" (?=[.,;:!?。，；：！？](?:\s|$))", "", outline.said[at])
+        heading = written if part.kind == "heading" else heading
+        lead_in, antecedent = (
+            "" if each is None else outline.said[each] for each in (outline.lead_in(at), outline.antecedent(at))
+        )
+        introduces = part.kind in ("heading", "header") or outline.leads_in(at)
+        contexts = tuple(each for each in (antecedent, heading, question) if each)
+        claims.append(
+            Claim(part.span, written.replace("\\[", "["), tuple(cited[at]), contexts, lead_in, introduces=introduces)
+        )
+    return _with_question(claims, outline.text, question) if claims else []
 
 
 def _with_question(claims: list[Claim], plain: str, question: str) -> list[Claim]:
@@ -81,7 +91,7 @@ def _with_question(claims: list[Claim], plain: str, question: str) -> list[Claim
         if not words(remainder):
             return [replace(verdict, short=first.written), *rest] if question or not rest else claims
         if question:
-            end = plain.index(first.written[:length].strip()[-1], first.span.start) + 1
+            end = plain.find(first.written[:length].strip()[-1], *first.span) + 1 or first.span.start
             explanation = replace(first, span=trimmed(plain, end, first.span.end), written=remainder)
             return [replace(verdict, span=Span(first.span.start, end)), explanation, *rest]
     elif not rest and (statement := restated(question, first.statement)):
@@ -89,16 +99,7 @@ def _with_question(claims: list[Claim], plain: str, question: str) -> list[Claim
     return claims
 
 
-def _written(plain: str, part: Segment) -> str:
-    text = part.span.of(plain)
-    if part.header:
-        text = row_as_text(part.header.of(plain), text)
-    elif part.kind == "heading":
-        text = heading_of(text)[1]
-    text = re.sub(r"\s+", " ", text.replace("**", "").replace("\\[", "["))
-    return re.sub(r" (?=[.,;:!?。，；：！？](?:\s|$))", "", text).strip()
-
-
 def _ids(written: str) -> list[int]:
-    ranges = re.findall(r"(\d+)(?: ?[–-] ?(\d+))?", written)
-    return [each for low, high in ranges for each in range(int(low), max(int(low), int(high or 0)) + 1)]
+    """Of a long range only the first twenty and the last, which shows whether it exists."""
+    ranges = [(int(low), int(high or low)) for low, high in re.findall(r"(\d+)(?: ?[–-] ?(\d+))?", written)]
+    return [each for low, high in ranges for each in (*range(low, min(high, low + 20)), high)]

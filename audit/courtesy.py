@@ -1,17 +1,17 @@
-"""Tells greetings and lead-ins, which assert nothing, from claims."""
+"""Tells greetings, headings and lead-ins, which assert nothing, from claims."""
 
 import re
 
 from audit.claims import Claim
 from audit.statements import Statements, wording
 from audit.values import values_in
-from groundwell.text.terms import content_terms
+from groundwell.text.terms import content_terms, is_negated
 
 _GREETING = re.compile(
-    r"(?:(?:hi|hello|hey|sure|certainly|of course|ok(?:ay)?|thanks|thank you|(?:good|great) question"
-    r"|thanks? (?:you )?for (?:asking|your question)|(?:i )?hope (?:this|that) helps|(?:i'm |i am )?happy to help"
-    r"|(?:please )?let me know if you (?:have|need) (?:any ?)?(?:thing else|(?:other|more|further) )?"
-    r"(?:questions|help|assistance)?|您好|你好|好的|谢谢|希望(?:这|以上信息)?对[您你]有所?帮助)[\s,.!，。！]*)+",
+    r"(?:(?>hi|hello|hey|sure|certainly|of course|ok(?:ay)?|(?:good|great) question"
+    r"|thank(?:s| you)(?: for (?:asking|your question))?|(?:i )?hope (?:this|that) helps|(?:i'm |i am )?happy to help"
+    r"|(?:please )?let me know if you (?:have|need) (?:anything else|(?:any )?(?:(?:other|more|further) )?"
+    r"(?:questions|help|assistance))|您好|你好|好的|谢谢|希望(?:这|以上信息)?对[您你]有所?帮助)[\s,.!，。！]*+)++",
     re.IGNORECASE,
 )
 _FRAMING = frozenset(
@@ -22,16 +22,26 @@ _FRAMING = frozenset(
         "如下 以下 包括 总结 回答 答案 步骤 要点 来源"
     )
 )
+_POINTS_AHEAD = re.compile(
+    r"\b(?:here|below|follow\w*|these)\b|\b(?:is|are|includes?|needs?|must|should|can|to|by)\W*$|如下|以下|包括|[是有为要]\W*$",
+    re.IGNORECASE,
+)
+_ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|can|may|must|will|\w+s \w+)\b|[是会]|可以", re.IGNORECASE)
 
 
 def asserts_nothing(claim: Claim, evidence: Statements, question: str) -> bool:
-    """A lead-in or heading qualifies if it is the evidence's own, or has no value and no word that is new or negates."""
+    """A heading or lead-in must be the evidence's own, or only point ahead, in words that are not new."""
     if claim.polarity is None and _GREETING.fullmatch(claim.statement):
         return True
-    if claim.introduces and wording(claim.written) in (statement.wording for statement in evidence.all):
-        return True
-    if not claim.introduces or any(not value.weak for value in values_in(claim.statement)):
+    if not claim.introduces:
         return False
-    new = set(content_terms(claim.statement)) - _FRAMING - set(content_terms(question))
-    new = {term for term in new if term.isascii() or len(term) == 1}
-    return not new or (len(new) <= 3 and "not" not in new and any(new <= each.terms for each in evidence.all))
+    if wording(claim.written) in (statement.wording for statement in evidence.all):
+        return True
+    new = set(content_terms(claim.statement)) - _FRAMING
+    labels = len(new) <= 4 and not _ASSERTS.search(claim.statement) and not is_negated(claim.statement)
+    if new and not labels and not _POINTS_AHEAD.search(claim.statement):
+        return False
+    if any(not value.weak and value.kind != "identifier" for value in values_in(claim.statement)):
+        return False
+    new = {term for term in new - set(content_terms(question)) if term.isascii() or len(term) == 1}
+    return not new or any(new <= each.terms | each.surroundings for each in evidence.all)

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from audit.claims import Claim
 from audit.numerals import SCALES
 from audit.statements import Statement, Statements, clause_around, first_clause
-from audit.values import Value, values_in
-from groundwell.text.terms import content_terms
+from audit.values import PERIOD, Value, values_in
+from groundwell.text.outline import refers_back
+from groundwell.text.terms import content_terms, fold
 
-_REFERS_BACK = re.compile(r"(?:it|its|they|their|this|that|these|he|she)\b|它|其|这|该", re.IGNORECASE)
+_VARIANT = re.compile(r"\b[A-Z][A-Za-z]*-?\d+ ([A-Z][a-z]+)\b(?!:)")
+"""The "Pro" of "X200 Pro"."""
+_NAMING = ("identifier", "date")
 _CLAUSE, _SENTENCE, _NEARBY = 3, 2, 1
 
 
@@ -52,11 +56,13 @@ def check_values(claim: Claim, evidence: Statements, question: str) -> ValueChec
     claimed = [value for value in values_in(claim.statement) if not value.weak]
     mismatches, respelt = [], claim.statement
     for value in reversed(claimed):
+        if claim.short and not claim.polarity and value.text not in claim.short and value.kind not in _NAMING:
+            continue  # The figure is the asker's.
         agreeing, rivals = [], []
         for mention in _mentions(claim, value, evidence):
             if _agrees(value, mention.value, mention.statement):
                 agreeing.append(mention)
-            elif any(mention.nearness) and not mention.value.weak:
+            elif any(mention.nearness[:-1]) and not mention.value.weak:
                 rivals.append(mention)
         if agreeing:
             rivals = _better_placed(rivals, agreeing, claim, value)
@@ -68,6 +74,8 @@ def check_values(claim: Claim, evidence: Statements, question: str) -> ValueChec
         elif _is_in_a_heading(value, evidence) or _is_echoed(value, claimed, rivals, question):
             continue
         best = _nearest(rivals) if rivals else None
+        if value.dimension == PERIOD and not (best and _CLAUSE in best.nearness):
+            continue  # There are too many ways to say it for its absence to prove anything.
         mismatches.append(Mismatch(value, best.value, best.statement) if best else Mismatch(value))
     return ValueCheck(mismatches[::-1], respelt)
 
@@ -87,17 +95,18 @@ def _better_placed(rivals: list[_Mention], agreeing: list[_Mention], claim: Clai
 
 def _mentions(claim: Claim, value: Value, evidence: Statements) -> Iterator[_Mention]:
     """The values of the evidence that agree with this one, or could stand in its place."""
-    own = list(dict.fromkeys(content_terms(clause_around(claim.statement, value.span))))
-    subject = first_clause(claim.statement)
-    if _REFERS_BACK.match(claim.statement):
-        own = list(dict.fromkeys(content_terms(first_clause(claim.context)) + own))
-    wider = sorted(set(content_terms(subject)) - set(own) - set(content_terms(value.text)))
+    subject = first_clause(claim.contexts[0]) if claim.contexts and refers_back(claim.statement) else ""
+    own = list(dict.fromkeys(content_terms(f"{subject} {clause_around(claim.statement, value.span)}")))
+    wider = sorted(set(content_terms(first_clause(claim.statement))) - set(own) - set(content_terms(value.text)))
+    said = fold(" ".join([claim.statement, *claim.contexts]))
     for statement in evidence.all:
         for stated in statement.values:
             if value.is_rival_of(stated) or _agrees(value, stated, statement) or _is_bare(value, stated, statement):
-                clause = set(content_terms(clause_around(statement.text, stated.span)))
+                clause = statement.clauses[stated.span]
                 nearness = [_CLAUSE if term in clause else _nearness(term, statement) for term in own]
-                yield _Mention(stated, statement, (*nearness, *(_nearness(term, statement) for term in wider)))
+                nearness += [_nearness(term, statement) for term in wider]
+                same_model = all(variant.casefold() in said for variant in _VARIANT.findall(statement.text))
+                yield _Mention(stated, statement, (*nearness, same_model))
 
 
 def _nearness(term: str, statement: Statement) -> int:
@@ -115,17 +124,20 @@ def _agrees(value: Value, stated: Value, statement: Statement) -> bool:
     if value.agrees_with(stated):
         return True
     text = statement.evidence.text
-    if statement.is_row and stated.figure and value.figure and value.kind != "date":
-        scales = (
-            size for name, size in SCALES.items() if (len(name) > 2 or not name.isascii()) and name in text.lower()
-        )
-        figure = stated.figure
-        return any(value.agrees_with(replace(stated, meaning=figure * size, figure=figure * size)) for size in scales)
+    if statement.is_row and (figure := stated.figure) and value.figure and value.kind != "date":
+        scaled = (replace(stated, meaning=figure * size, figure=figure * size) for size in _scales_in(text))
+        return any(map(value.agrees_with, scaled))
     if isinstance(value.meaning, tuple) and isinstance(stated.meaning, tuple) and stated.meaning[0] is None:
         year = value.meaning[0]
         dated = replace(stated, meaning=(year, *stated.meaning[1:]))
-        return bool(year) and f"{year:.0f}" in f"{statement.place} {text}" and value.agrees_with(dated)
+        return bool(year) and value.agrees_with(dated) and f"{year:.0f}" in f"{statement.place} {text}"
     return False
+
+
+@lru_cache(maxsize=16)
+def _scales_in(text: str) -> list[float]:
+    lowered = text.lower()
+    return [size for name, size in SCALES.items() if (len(name) > 2 or not name.isascii()) and name in lowered]
 
 
 def _is_in_a_heading(value: Value, evidence: Statements) -> bool:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from groundwell.text.segments import field_as_text
+
 
 def records_in(text: str) -> list[str]:
     """A line for each object, such as "sku: KB-19; not in stock". Empty unless the text is JSON."""
@@ -30,9 +32,7 @@ def _records(node: Any, path: str) -> Iterator[str]:
 
 
 def _field(name: str, value: Any) -> str:
-    if isinstance(value, bool):
-        return name if value else f"not {name}"
-    return f"{name}: {'unknown' if value is None else value}".removeprefix(": ")
+    return field_as_text(name, "unknown" if value is None else str(value)).encode(errors="replace").decode()
 
 
 def _spaced(name: str) -> str:

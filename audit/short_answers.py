@@ -26,6 +26,7 @@ _WH = re.compile(
 _ZH_WH = re.compile(
     "什么时候|多长时间|多少[天个年次人名钱元]?|多久|几[天个年次点]?|哪[里儿]|哪一?[个年天些]?|什么|谁|何时"
 )
+_LABEL = re.compile(r"^(?:[QA]|Question|Answer|[问答])\d*[:：.] ?")
 _SHORT_WORDS = 4
 _SHORT_CHARACTERS = 8
 
@@ -34,6 +35,15 @@ def leading_polarity(sentence: str) -> tuple[Polarity, int] | None:
     """The yes or no that the sentence opens with, and its length."""
     match = _OPENING.match(sentence)
     return ("no" if match["no"] else "yes", match.end()) if match else None
+
+
+def answered(question: str, reply: str) -> list[str]:
+    """What a reply that opens with yes or no asserts, as in a list of common questions. Then the rest."""
+    question, reply = _LABEL.sub("", question), _LABEL.sub("", reply)
+    if (opening := leading_polarity(reply)) is None:
+        return []
+    denial = "" if opening[0] == "yes" else "以下说法不对：" if has_cjk(question) else "It is not true that "
+    return [f"{denial}{restated(question)}", reply[opening[1] :].strip()]
 
 
 def restated(question: str, answer: str | None = None) -> str:

@@ -10,6 +10,9 @@ from audit.report import FactKind
 from audit.units import UNITS, Unit, any_of
 from groundwell.text.segments import Span
 
+PERIOD = "period"
+"""The dimension of "per year" and "monthly"."""
+
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
     r"\b(?:jan(?:uary)?|feb(?:ruary)?|(?-i:Mar(?:ch)?|May)|apr(?:il)?|june?|july?|aug(?:ust)?|sept?(?:ember)?"
@@ -51,6 +54,14 @@ _AMOUNT = re.compile(
     rf"|(?<=\d)k|(?(before)[mb]|(?!)))(?![a-z米克]))?(?:[ \xa0-]?(?P<after>{_UNIT}))?",
     re.IGNORECASE,
 )
+_PERIODS = {"hour": "小时", "day": "[天日]", "week": "周|星期", "month": "个?月", "quarter": "季度", "year": "年"}
+_PERIOD = re.compile(
+    "|".join(
+        rf"(?P<{name}>\b(?:per|each|every) {name}\b|\b{name.replace('day', 'dai')}ly\b|每(?:{chinese})(?!\d))"
+        for name, chinese in _PERIODS.items()
+    ),
+    re.IGNORECASE,
+)
 _ROUGHLY = re.compile(r"(?:about|around|approx\w*\.?|roughly|nearly|almost|some|~|约|近|大概) ?$", re.IGNORECASE)
 _COUNTED = re.compile("[个名位次件台人项种条家张份层倍类级间]")
 
@@ -80,21 +91,22 @@ class Value:
             return math.isclose(mine, theirs, rel_tol=1e-12, abs_tol=self.tolerance)
         if self.figure is not None and self.figure == stated.figure:
             return not (self.dimension and stated.dimension)
-        return mine == theirs and self.kind == stated.kind == "identifier"
+        return isinstance(mine, str) and mine == theirs
 
     def is_rival_of(self, other: "Value") -> bool:
         """Whether one could be written in the other's place."""
         if self.kind == other.kind == "identifier":
             return _shape(self.text) == _shape(other.text)
         if self.kind == other.kind:
-            return self.kind != "quantity" or self.dimension == other.dimension
+            exclusive = self.kind == "quantity" or PERIOD in (self.dimension, other.dimension)
+            return not exclusive or self.dimension == other.dimension
         return False
 
 
 def values_in(text: str) -> list[Value]:
     """In order of position. Each character belongs to at most one value."""
     found: list[Value] = []
-    for finder in (_addresses, *map(_dates, _DATES), _times, _codes, _amounts):
+    for finder in (_addresses, *map(_dates, _DATES), _times, _periods, _codes, _amounts):
         if new := list(finder(text)):
             found += [replace(value, text=value.span.of(text)) for value in new]
             characters = list(text)
@@ -147,6 +159,11 @@ def _times(text: str) -> Iterator[Value]:
             "clock",
             figure=None if minute else int(match["h"]),
         )
+
+
+def _periods(text: str) -> Iterator[Value]:
+    for match in _PERIOD.finditer(text):
+        yield Value("duration", "", Span(*match.span()), f"per {match.lastgroup}", PERIOD)
 
 
 def _amounts(text: str) -> Iterator[Value]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -26,13 +27,14 @@ def test_a_real_model_is_held_to_the_evidence(site):
         assert done.returncode == 0, done.stderr
         reply = json.loads(done.stdout)
         assert 1 <= reply["attempts"] <= 4
+        assert reply["audit"] or "lockers" in question, "the model's draft was never audited"
         # A small model may write anything; whatever it wrote, only what the evidence says may be delivered.
         if reply["status"] == "grounded":
             texts = {item["id"]: item["text"] for item in reply["evidence"]}
             citations = [citation for claim in reply["audit"]["claims"] for citation in claim["citations"]]
             assert citations
             assert all(each["quote"] in texts[each["evidence_id"]] for each in citations)
-            assert "lockers" not in reply["answer"]
+            assert set(re.findall(r"\d+(?![\d\]])", reply["answer"])) <= {"14", "2"}
         else:
             assert reply["answer"] is None
             assert reply["status"] == "abstained" or (reply["attempts"] == 4 and reply["audit"]["issues"])

@@ -1,5 +1,6 @@
 """The commands: each parses its arguments, calls the service and prints."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from corpora.document import group_names
 from groundwell import GroundwellError, Principal
 from groundwell.errors import InvalidInputError
 
@@ -54,7 +56,9 @@ def index(
 
     if public and readers is not None:
         raise InvalidInputError("Give --readers or --public, not both.")
-    given: dict[str, Any] = {"readers": None} if public else {} if readers is None else {"readers": _names(readers)}
+    given: dict[str, Any] = (
+        {"readers": None} if public else {} if readers is None else {"readers": group_names(readers)}
+    )
     request = IndexRequest(paths, collection, embedder, FolderOptions(**given), prune)
     with open_service() as service, output.progress_bar() as progress:
         report = service.index(request, Principal(operator=True), progress)
@@ -136,6 +140,8 @@ def open_service(home: Path | None = None) -> Iterator["Service"]:
 
 def main() -> None:
     """Exits 2 on wrong usage, and 3 when something that the command needs is not working."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal that lacks a character must not end the command.
     for plug_in in entry_points(group="groundwell.commands"):
         commands.add_typer(plug_in.load(), name=plug_in.name)
     try:
@@ -145,12 +151,8 @@ def main() -> None:
         sys.exit(2 if isinstance(error, InvalidInputError) else 3)
 
 
-def _names(listed: str) -> list[str]:
-    return sorted({name.strip() for name in listed.split(",")} - {""})
-
-
 def _principal(groups: str | None) -> Principal:
-    return Principal(operator=True) if groups is None else Principal(groups=frozenset(_names(groups)))
+    return Principal(operator=True) if groups is None else Principal(groups=frozenset(group_names(groups)))
 
 
 def _parsed(conditions: str | None) -> Any:

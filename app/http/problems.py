@@ -53,9 +53,9 @@ def answer_errors_as_problems(api: FastAPI) -> None:
 
 
 def _explained(error: RequestValidationError) -> str:
-    if any(
-        each["type"] == "json_invalid" or (each["loc"] == ("body",) and each["type"] != "value_error")
-        for each in error.errors()
-    ):
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return f"The body is not valid JSON at character {first['loc'][-1]}."
+    if first["loc"] == ("body",) and first["type"] != "value_error":
         return "Send a JSON object, with the header Content-Type: application/json."
     return errors.explain(each | {"loc": each["loc"][1:]} for each in error.errors()) + "."

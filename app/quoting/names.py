@@ -11,6 +11,7 @@ from groundwell.text.terms import CJK, content_terms, fold, has_cjk, terms
 
 _PIECE = re.compile(rf"[{CJK}]+|[^\W_{CJK}]+|[.?!:;,|>\n。？！：；，]")
 _CHINESE_NAME_TAGS = ("nr", "ns", "nt")
+_WEEKDAY = re.compile("(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?")
 _COMMON_PREFIX = 5
 
 
@@ -40,8 +41,10 @@ def tokens_of(text: str) -> list[Token]:
             opens = not tokens or tokens[-1].word in ".?!>\n"
             content = bool(content_terms(piece))
             acronym = len(piece) > 1 and piece.isupper()
-            capital = piece.isalpha() and (
-                acronym or (content and len(piece) > 1 and piece[opens:] != piece[opens:].lower())
+            capital = (
+                piece.isalpha()
+                and not _WEEKDAY.fullmatch(piece)
+                and (acronym or (content and len(piece) > 1 and piece[opens:] != piece[opens:].lower()))
             )
             tokens.append(Token(piece, "".join(terms(piece)) or piece, content or capital, capital))
     return tokens

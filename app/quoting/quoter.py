@@ -5,21 +5,23 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.quoting.candidates import Candidate, as_quotation, candidates_in
+from app.quoting.candidates import Candidate, candidates_in
 from app.quoting.subject import Subject
 from groundwell import Evidence
 from groundwell.text.language import language_of
 from groundwell.text.terms import content_terms, has_cjk
 from inference.models import Models
 
-_SHORTLIST = 12
+_ANY_DOCUMENT = frozenset(content_terms("policy rules procedure guidelines information"))
+"""Words that ask for a document's content, and that it need not contain."""
+_SHORTLIST = 14
 # The rest are in the cross-encoder's logits. docs/benchmarks.md says what they were set on.
 _COVERAGE_WEIGHT = 2.0
 _SEARCH_WEIGHT = 3.0
 _DOUBT = 2.0
 _ANSWERS_FROM = -1.0
 _ANSWERS_ACROSS_SCRIPTS_FROM = 3.0
-_SECOND_WITHIN = 3.0
+_SECOND_WITHIN = 4.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +92,7 @@ class Quoter:
 
 def _coverages(question: str, candidates: list[Candidate]) -> list[float]:
     """The share of the question's terms that each candidate has, the rarer terms weighing more."""
-    asked = set(content_terms(question))
+    asked = set(content_terms(question)) - _ANY_DOCUMENT
     shared = [asked.intersection(content_terms(candidate.reading)) for candidate in candidates]
     frequency = Counter(term for terms in shared for term in terms)
     weights = {term: math.log(1 + len(candidates) / (1 + frequency[term])) for term in asked}
@@ -106,12 +108,12 @@ def _quotation(question: str, ranked: list[_Scored]) -> str:
     )
     runner_up = next(rest, None)
     if runner_up is None or runner_up.rank < ranked[0].rank - _SECOND_WITHIN:
-        return as_quotation(best.evidence, best.parts, chosen)
+        return best.quotation(chosen)
     other, more = runner_up.candidate, runner_up.candidate.quoted(question)
     together = other.evidence is best.evidence
     sentences = best.sentences_in(chosen | more) if together else best.sentences_in(chosen) + other.sentences_in(more)
     if sentences > 2 or other.text == best.text:
-        return as_quotation(best.evidence, best.parts, chosen)
+        return best.quotation(chosen)
     if together:
-        return as_quotation(best.evidence, best.parts, chosen | more)
-    return f"{as_quotation(best.evidence, best.parts, chosen)}\n\n{as_quotation(other.evidence, other.parts, more)}"
+        return best.quotation(chosen | more)
+    return f"{best.quotation(chosen)}\n\n{other.quotation(more)}"

@@ -18,6 +18,8 @@ _ASKS_FOR_A_DATE = re.compile(
     re.IGNORECASE,
 )
 _ASKS_FOR_A_NAME = re.compile(r"\b(?:who|whom|whose|where|which)\b|谁|哪", re.IGNORECASE)
+_UNIVERSAL = re.compile(r"^(?:All|Every|Any) |所有|全部|任何")
+_BRIEF = 4
 _AMOUNTS = ("number", "money", "percentage", "quantity", "duration")
 _ASKS_FOR = [
     (r"\b(?:prices?|costs?|fees?)\b|多少钱|价格|售价|费用", ("money", "number", "percentage")),
@@ -35,7 +37,8 @@ class Subject:
     """The identifiers, dates and names in one question, and the kind of value that it asks for."""
 
     def __init__(self, question: str, evidence: Sequence[Evidence]) -> None:
-        self._question = question
+        question = re.sub(r"(?<=[?？])[^?？]*$", "", question)  # "...? Thanks, Bob" is not about Bob.
+        self._question, self._evidence = question, evidence
         self._tokens = tokens_of(question)
         self._values = [part for value in values_in(question) for part in _parts(value)]
         self._names = names_by_capitals(question)
@@ -50,8 +53,10 @@ class Subject:
         """Whether the candidate is about what the question names."""
         own = [candidate.reading, candidate.evidence.place]
         layers = [*own, *candidate.preceding(), candidate.evidence.source, *candidate.following()]
+        general = _UNIVERSAL.search(candidate.text)
+        document = [item.text for item in self._evidence if general and item.source == candidate.evidence.source]
         return (
-            all(self._value_fits(value, layers) for value in self._values)
+            all(self._value_fits(value, [*own, "\n".join(document)] if general else layers) for value in self._values)
             and self._names_fit("\n".join(own), "\n".join(layers))
             and not self._is_displaced("\n".join(own))
         )
@@ -62,11 +67,24 @@ class Subject:
         # A cross-encoder rates a matching name highly even when nothing else matches.
         only_names = bool(self._predicate) and not shared
         no_value = bool(self._wanted) and not any(value.kind in self._wanted for value in _values(candidate.reading))
-        is_row = candidate.parts[candidate.at].kind == "row"
-        missing_row = is_row and bool(self._unknown) and not candidate.is_picked_out(self._question)
+        missing_row = candidate.is_row and bool(self._unknown) and not candidate.is_picked_out(self._question)
         # What is asked is there, in the question's own words, but it is said of something else.
         more = max((len(theirs - shared) for theirs in map(self._shared_with, misfits) if theirs > shared), default=0)
-        return only_names + no_value + missing_row + (min(1 + more, 3) if more else 0)
+        of_another = min(1 + more, 3) if more else 0
+        return only_names + no_value + missing_row + max(of_another, 3 * self._is_another_kind(candidate))
+
+    def _is_another_kind(self, candidate: Candidate) -> bool:
+        """The "staff wifi" is asked for, no evidence says "staff", and the candidate has the "guest wifi"."""
+        asked = {token.term for token in self._tokens if token.content}
+        if len(asked) > _BRIEF:  # In a long question one word is more often a synonym than the point.
+            return False
+        heads = {
+            right.term
+            for left, right in pairwise(self._tokens)
+            if left.content and right.content and len(left.word) > 1 and self._unknown & set(content_terms(left.word))
+        }
+        pairs = pairwise(tokens_of(candidate.reading))
+        return any(head.term in heads and other.content and other.term not in asked for other, head in pairs)
 
     def _shared_with(self, candidate: Candidate) -> set[str]:
         return self._predicate.intersection(content_terms(f"{candidate.evidence.place}\n{candidate.reading}"))

@@ -12,10 +12,13 @@ NO_ANSWER = "NO_ANSWER"
 
 _REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
 _SOURCES = r"(?:evidence|passages?|documents?|context|sources?|information|text)"
-_APOLOGY = r"(?:(?:i(?:'m| am) sorry|sorry|unfortunately|based on [\w ]+|(?:很|非常)?抱歉|根据\w+)[,.，。]? ?(?:but )?)"
+_APOLOGY = (
+    r"(?:(?:i(?:'m| am) sorry|sorry|unfortunately|based on [\w ]{1,40},|(?:很|非常)?抱歉|根据\w{1,12}[，,])"
+    r"[,.，。]? ?(?:but )?)"
+)
 _TELL = r"(?:answer|say|contain|mention|provide|specify|state|include|address|cover|give)"
 _REFUSALS = (
-    r"no[ _]answer\b",
+    r"no[ _]answer\b|unable to answer",
     r"i do ?n[o']t (?:know|have (?:enough|any|that|the))",
     r"i (?:can(?:not|'t)|could ?n[o']t|am unable to) (?:answer|find|determine|tell)",
     rf"(?:the|this|these) (?:\w+ )?{_SOURCES} (?:\w+ )?do(?:es)? ?n[o']t (?:\w+ly )?{_TELL}",
@@ -23,7 +26,7 @@ _REFUSALS = (
     r"我?(?:不知道|无法(?:回答|确定))",
     r"\w{0,6}(?:证据|资料|文档|材料|信息)[中里]?并?(?:没有|未|不包含|不足|无法)",
 )
-_DECLINES = re.compile(rf"\W*{_APOLOGY}{{0,3}}(?:{'|'.join(_REFUSALS)})[^.。]*\W*", re.IGNORECASE)
+_DECLINES = re.compile(rf"\W*{_APOLOGY}{{0,3}}(?:{'|'.join(_REFUSALS)})[^.。\[]*\W*", re.IGNORECASE)
 
 
 def first_messages(question: str, evidence: Sequence[Evidence]) -> list[Message]:
@@ -47,4 +50,5 @@ def without_reasoning(reply: Reply) -> Reply:
 
 def declines(draft: Reply) -> bool:
     """Whether the model says that the evidence has no answer, as told to or in one sentence of its own."""
-    return NO_ANSWER in draft.text or _DECLINES.fullmatch(draft.text.replace("’", "'")) is not None
+    briefly = len(draft.text) < 400 and _DECLINES.fullmatch(draft.text.replace("’", "'"))
+    return NO_ANSWER in draft.text or bool(briefly)

@@ -1,4 +1,4 @@
-"""The one object through which a turn reaches the clock, ids, the search and the models."""
+"""The one object through which a turn reaches ids, the search and the models."""
 
 import uuid
 from collections.abc import Sequence
@@ -24,7 +24,6 @@ _PASSAGES_TO_QUOTE_FROM = 8
 class Opening:
     turn_id: str
     trace_id: str
-    now: datetime
     has_llm: bool
 
 
@@ -66,11 +65,11 @@ class World:
         self._step = journal.step
 
     async def open(self, trace_id: str | None) -> Opening:
-        async def now() -> Opening:
+        async def begin() -> Opening:
             has_llm = self._parts.llm is not None
-            return Opening(uuid.uuid4().hex, trace_id or uuid.uuid4().hex, datetime.now(UTC), has_llm)
+            return Opening(uuid.uuid4().hex, trace_id or uuid.uuid4().hex, has_llm)
 
-        return await self._step("open", Opening, now)
+        return await self._step("open", Opening, begin)
 
     async def gather(self, request: AskRequest) -> Gathered:
         def search() -> Gathered:

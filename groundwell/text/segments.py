@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 
 import sentencex
 
+LONGEST_SENTENCE = 4000
+"""In characters; a longer one is cut."""
+
 _RULE = r"[ \t]*+(?=[^\n]*\|)\|?[ \t]*+:?-++:?[ \t]*+(?:\|[ \t]*+:?-++:?[ \t]*+)*+\|?[ \t]*+$"
 _TABLE = rf"[^\n|]*+\|[^\n]*+\n{_RULE}"
 _BULLET = r"[ \t]*+(?:[-*+•][ \t]|\d{1,3}[.)][ \t]|\d{1,3}、)"
@@ -27,8 +30,12 @@ _BLOCK = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _ITEM = re.compile(rf"{_BULLET}[ \t]*")
+_CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]{1,3}(?!\w)")
 _LINE = re.compile(r"[^\n]+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
+_YES_AND_NO = dict.fromkeys(("yes", "true", "是", "✓", "✔", "✅"), True) | dict.fromkeys(
+    ("no", "false", "否", "✗", "✘", "❌"), False
+)
 _QUALIFIER = re.compile(
     r"""\W*(?:however|but|yet|except(?:ions?)?|unless|otherwise|only|note|nevertheless|that\ said|provided\ that
       |excluding|subject\ to|(?:the|one|an)\ (?:\w+\ )?exceptions?)\b
@@ -81,10 +88,18 @@ def segments(text: str) -> Iterator[Segment]:
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
-    for found in sentencex.get_sentence_boundaries("en", text[start:end]):
-        span = trimmed(text, start + found["start_index"], start + found["end_index"])
-        if span.start < span.end:
-            yield span
+    """Read a window at a time, since the splitter's work grows with the square of its text."""
+    while start < end:
+        window = text[start : min(end, start + LONGEST_SENTENCE)]
+        cuts = [start + found["end_index"] for found in sentencex.get_sentence_boundaries("en", window)]
+        if start + len(window) < end and len(cuts) > 1:
+            cuts.pop()
+        for cut in cuts or [start + len(window)]:
+            if closing := _CLOSING_EMPHASIS.match(text, cut, end):
+                cut = closing.end()
+            if (span := trimmed(text, start, max(start, cut))).start < span.end:
+                yield span
+            start = max(start, cut)
 
 
 def trimmed(text: str, start: int, end: int) -> Span:
@@ -110,18 +125,23 @@ def cells(row: str) -> list[str]:
 
 
 def row_as_text(header: str, row: str) -> str:
-    """A row in the form that models read best: "Site: Lyon; Seats: 80"."""
+    """A row in the form that models read best: "Site: Lyon; Seats: 80; not Heated"."""
     names = cells(header)
     return "; ".join(
-        f"{names[at]}: {value}" if at < len(names) and names[at] else value
-        for at, value in enumerate(cells(row))
-        if value
+        field_as_text(names[at] if at < len(names) else "", value) for at, value in enumerate(cells(row)) if value
     )
+
+
+def field_as_text(name: str, value: str) -> str:
+    """Models read "Heated: No" as if it said heated, so a yes or no goes into the name."""
+    if name and value.casefold() in _YES_AND_NO:
+        return name if _YES_AND_NO[value.casefold()] else f"{'not ' if name.isascii() else '不'}{name}"
+    return f"{name}: {value}" if name else value
 
 
 def leads_in(sentence: str) -> bool:
     """Whether the sentence is completed by what follows it: a question by its answer, a colon by its list."""
-    return sentence.rstrip("*").endswith((":", "：", "?", "？"))
+    return sentence.rstrip("*_").endswith((":", "：", "?", "？"))
 
 
 def is_qualifier(sentence: str) -> bool:

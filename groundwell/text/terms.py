@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import Stemmer
 
-ANALYSER = "1"
+ANALYSER = f"1-{Stemmer.version()}"
 """Changes whenever `terms` does, so that keyword indexes are built again."""
 
 CJK = "\u1100-\u11ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"

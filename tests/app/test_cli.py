@@ -17,7 +17,7 @@ def imported_by(site, *arguments):
 def test_index_search_and_ask(site):
     site.write(
         {
-            "refunds.md": "# Refunds\n\nRefunds are issued within 14 days [bold]flat[/bold]\x1b." + " " * 200,
+            "refunds.md": "# Refunds\n\nRefunds are issued within 14 days [bold]flat[/bold]\x1b[2J." + " " * 200,
             "bad.jsonl": "{",
         }
     )

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.quoting.candidates import as_quotation, candidates_in
+from app.quoting.candidates import candidates_in
 from audit.auditor import Auditor
 from groundwell import Evidence
 
@@ -21,6 +21,10 @@ BLOCKS = [
     "Note: **prices** exclude tax.",
     "```\nx = a[1]\n```",
     "### Can I park?\n\nYes.",
+    "**Q: Do you ship?**\nA: No.",
+    "Not refunded:",
+    "~~~\nreset [1]\n~~~",
+    "## X200\n\nIt replaces the X100. It costs $5.",
     "Is it free? No, it costs $5.",
     "Yes. According to the text, we open at nine.",
     "试用期为三个月。但是，经理为六个月。",
@@ -58,9 +62,10 @@ def test_a_quote_keeps_what_belongs_to_it(handbook, question, quotation):
 def test_what_the_question_names_must_match(site):
     site.index(
         {
-            "a.md": "The X200 costs $499. The X300 ships in May.",
+            "a.md": "The X200 costs $499. The X300 ships in May. All scanners have a 2-year warranty.",
             "b.md": "Revenue in 2023 was $5 million. Headcount in 2024 was 90.",
             "c.md": "The Lisbon office has 12 meeting rooms. The Toronto office has 40 parking spaces.",
+            "f.md": "The guest wifi password is bluefalcon.\n\n**Q: Do you ship to Peru?**\nA: No, not yet.",
             "d.md": "Room 101 has a projector.",
             "e.md": "Deposits are refunded in full. Deposits for weddings cannot be refunded.",
         }
@@ -74,11 +79,14 @@ def test_what_the_question_names_must_match(site):
             "How many parking spaces does the Lisbon office have?",
         ),
         ("Does the Toronto office have parking?", "Does the Lisbon office have parking?"),
+        ("What is the guest wifi password?", "What is the staff wifi password?"),
+        ("Do all X200 scanners have a warranty? Thanks, Bob", "Do all X900 scanners have a warranty?"),
         ("toronto office parking spaces", "berlin office parking spaces"),
         ("Does room 101 have a projector?", "Does room 102 have a projector?"),
     ]:
         assert site.ask(answered).status == "grounded", answered
         assert site.ask(refused).answer is None, refused
+    assert "No, not yet." in site.ask("Do you ship to Peru?").answer
     assert "weddings" in site.ask("Are deposits refunded in full?").answer
 
 
@@ -94,6 +102,6 @@ def test_names_must_match_in_chinese_too(handbook, question):
 def test_a_quotation_passes_the_audit_without_a_model(text):
     evidence = Evidence(id=1, text=text)
     for candidate in candidates_in(evidence):
-        quotation = as_quotation(evidence, candidate.parts, candidate.quoted("Lyon passport"))
+        quotation = candidate.quotation(candidate.quoted("Lyon passport"))
         report = Auditor(models=None).audit(quotation, [evidence], must_cite=True)
         assert report.passed, (quotation, report)

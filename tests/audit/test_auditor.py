@@ -12,7 +12,7 @@ POLICY = (
     "days. The head office is in Lyon."
 )
 TABLE = "| Site | Seats | Rooms |\n|---|---|---|\n| Lyon | 80 | 6 |\n| Porto | 45 | 4 |"
-CHINESE = "退款在十四天内到账。礼品卡不能兑换现金。员工每年享有25天带薪年假。报销由部门经理审批。"
+CHINESE = "退款在十四天内到账。礼品卡不能兑换现金。员工每年享有25天带薪年假。试用期员工不享受年假。报销由部门经理审批。"
 
 
 @pytest.fixture
@@ -103,6 +103,77 @@ def test_a_short_answer_is_read_with_its_question(audit, question, right, wrong)
     assert not audit(wrong, question=question).passed
 
 
+FAQ = "Q: Do you ship to Canada?\nA: Yes. Delivery takes 7 days.\n\nQ: Do you ship to Brazil?\nA: No."
+MODELS = "| Model | Price | Waterproof |\n|---|---|---|\n| KS-200 | $399 | No |\n| KS-200 Pro | $549 | Yes |"
+OFFICES = "## Berlin\n\nParking is free.\n\n## Lisbon\n\nParking costs €6 a day."
+HOME = "Employees may work from home up to 3 days a week. This does not apply to warehouse staff."
+NOT_PAID = "The following are not reimbursed:\n\n- Alcohol\n- Parking fines"
+APPROVERS = "Expenses under $500 are approved by your manager. Expenses of $500 or more are approved by the CFO."
+PRICES = "The X200 is a switch. It costs $199. The X300 is a router. It costs $499."
+
+
+@pytest.mark.parametrize(
+    ("evidence", "question", "right", "wrong"),
+    [
+        (FAQ, "Do you ship to Brazil?", "No.", "Yes."),
+        (FAQ, "Do you ship to Canada?", "Yes.", "No."),
+        (FAQ, "Do you ship to Brazil?", "No, we do not ship to Brazil [1].", "We ship to Brazil [1]."),
+        (MODELS, "", "The KS-200 costs $399.", "The KS-200 costs $549."),
+        (MODELS.rpartition("\n")[0], "Is the KS-200 waterproof?", "No.", "Yes."),
+        (OFFICES, "Is parking free in Lisbon?", "Parking costs €6 a day.", "Parking is free."),
+        (OFFICES, "Is parking free in Berlin?", "Yes.", "No."),
+        (HOME, "Can warehouse staff work from home?", "No.", "Yes."),
+        (HOME, "", "Warehouse staff cannot work from home.", "Warehouse staff may work from home up to 3 days a week."),
+        (NOT_PAID, "", "These are not reimbursed:\n- Alcohol", "The following are reimbursed:\n- Alcohol"),
+        (NOT_PAID, "What is reimbursed?", "Alcohol is not reimbursed.", "Alcohol"),
+        (APPROVERS, "Who approves expenses of $500 or more?", "The CFO.", "Your manager."),
+        (PRICES, "", "The X300 is a router. It costs $499.", "The X300 is a router. It costs $199."),
+        (PRICES, "", "## X300\nThe price is $499.", "## X300\nThe price is $199."),
+        (
+            "The head office is in Berlin. The sales office is in Paris.",
+            "",
+            "Berlin has the head office.",
+            "The head office is in Paris.",
+        ),
+        ("Bob approves expenses. Alice approves leave.", "Who approves expenses?", "Bob.", "Alice."),
+        (POLICY, "Can I get a refund in bitcoin?", "Refunds take 14 days.", "Yes, refunds are issued within 14 days."),
+        (POLICY, "", "Refunds are issued in 14 days.", "Refunds are issued within 14 days by cheque."),
+        (
+            POLICY,
+            "Do refunds cover fees?",
+            "Refunds:\n- Refunds take 14 days",
+            "Refunds cover fees:\n- Refunds take 14 days",
+        ),
+        ("Staff get 1–5 days of leave.", "", "Staff get 1 to 5 days of leave.", "Staff get 15 days of leave."),
+        ("Staff get 15 days off per year.", "", "Staff get 15 days off each year.", "Staff get 15 days off per month."),
+        (
+            "Refunds take 30 days? No, they take 14.",
+            "",
+            "Refunds take 30 days? No, they take 14.",
+            "Refunds take 30 days",
+        ),
+    ],
+)
+def test_a_statement_is_read_with_what_surrounds_it(audit, evidence, question, right, wrong):
+    assert audit(right, evidence, question=question).passed
+    assert not audit(wrong, evidence, question=question).passed
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "let me know if you have any " * 40 + "x",
+        "about " + "0" * 400,
+        "a " + "[1-999]" * 2000,
+        "一" * 5000,
+        "| | |\n|---|---|\n| No | x |",
+    ],
+    ids=lambda answer: ascii(answer[:10]),
+)
+def test_odd_answers_fail_without_a_crash(audit, answer):
+    assert not audit(answer, question="Is it free?").passed
+
+
 @pytest.mark.parametrize("answer", ["Yes.", "No."])
 @pytest.mark.parametrize("question", ["", "Do you ship to the moon?"])
 def test_a_yes_or_no_that_nothing_supports_fails(audit, answer, question):
@@ -115,6 +186,8 @@ def test_a_yes_or_no_that_nothing_supports_fails(audit, answer, question):
     [
         ("退款需要多少天？", "14", "25"),
         ("礼品卡可以兑换现金吗？", "不可以。", "可以。"),
+        ("试用期员工有年假吗？", "没有。", "有。"),
+        ("", "员工每年有25天带薪年假。", "员工每月有25天带薪年假。"),
         ("报销由谁审批？", "部门经理。", "财务总监。"),
         ("年假有几天？", "员工每年有二十五天带薪年假[1]。", "员工每年有14天带薪年假[1]。"),
     ],

@@ -1,0 +1,43 @@
+"""Sets aside evidence that is about another product or place than the claim is."""
+
+import re
+
+from audit.claims import Claim
+from audit.statements import Statement, Statements, first_clause
+from audit.values import Value, values_in
+from groundwell.text.terms import content_terms
+
+_NAME = re.compile(r"(?<=[^\s.?!:] )[A-Z][a-z]+")
+
+
+def on_topic(claim: Claim, evidence: Statements) -> Statements:
+    """A claim that names nothing is about what its context names."""
+    for text in (claim.statement, *claim.contexts):
+        codes, names = _codes(text), set(content_terms(" ".join(_NAME.findall(text))))
+        if codes or names:
+            kept = [statement for statement in evidence.all if not _has_another_code(statement, codes)]
+            kept = _under_their_heading(claim, names, kept)
+            return Statements(kept) if 0 < len(kept) < len(evidence.all) else evidence
+    return evidence
+
+
+def _codes(text: str) -> list[Value]:
+    return [value for value in values_in(text) if value.kind == "identifier"]
+
+
+def _has_another_code(statement: Statement, codes: list[Value]) -> bool:
+    """The nearest code of the claim's shape says what the statement is about."""
+    for text in (statement.text, statement.antecedent, statement.place) if codes else ():
+        stated = statement.values if text is statement.text else _codes(text)
+        if rivals := [value for value in stated if any(code.is_rival_of(value) for code in codes)]:
+            return not any(code.agrees_with(value) for code in codes for value in rivals)
+    return False
+
+
+def _under_their_heading(claim: Claim, names: set[str], statements: list[Statement]) -> list[Statement]:
+    """Where a section is headed by the name and speaks of the claim's subject, others must name it themselves."""
+    subject = set(content_terms(first_clause(claim.statement))[:2]) - names
+    headed = {place for place in {each.place for each in statements} if not names.isdisjoint(content_terms(place))}
+    if not any(each.place in headed and not subject.isdisjoint(each.terms) for each in statements):
+        return statements
+    return [each for each in statements if each.place in headed or not names.isdisjoint(each.terms)]
