@@ -109,15 +109,15 @@ def statements_of(evidence: Evidence) -> Iterator[Statement]:
         antecedent, text = "" if before is None else outline.said[before], "" if _asks(said) else said
         lead_in = "" if outline.lead_in(at) is None else antecedent
         exceptions = " ".join(outline.said[each] for each in outline.exceptions(at))
-        whole = Statement(
+        statement = Statement(
             evidence, part.span, said, text, place, previous, antecedent, lead_in, exceptions, part.kind == "row"
         )
         if _asks(lead_in) and (reply := answered(lead_in, said)):
             text, rest = reply
-            yield replace(whole, text=text, antecedent="")
-            yield replace(whole, text=rest, antecedent=text)
+            yield replace(statement, text=text, antecedent="")
+            yield replace(statement, text=rest, antecedent=text)
         else:
-            yield from (replace(whole, text=piece) for piece in _pieces(text))
+            yield from (replace(statement, text=piece) for piece in _pieces(text))
         if part.kind == "sentence" and not part.item:
             previous = text
 
