@@ -1,30 +1,41 @@
-"""The indexing job: store what changed, then bring keywords and vectors up to date."""
+"""The indexing job: store what changed, make it searchable by keyword, and then embed it."""
 
+import contextlib
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from sqlalchemy import ColumnElement
 
-from corpora.collections import find_collection
+from corpora.collections import Collection, find_collection
 from corpora.embedding import count_unembedded, drop_unused_vectors, embed_some
 from corpora.folders import FolderOptions, Folders
-from corpora.report import IndexReport
+from corpora.ledger import Ledger
+from corpora.readers.limits import Limits
+from corpora.readers.pool import ReaderPool
+from corpora.report import DryRunReport, IndexReport
 from corpora.sync import FolderSync
 from corpora.writer import CollectionWriter
 from groundwell import Principal
-from groundwell.errors import NotFoundError
+from groundwell.errors import NotFoundError, StorageError
 from groundwell.storage.database import Database
 from inference.models import Models
+from retrieval.indexes import folder_of
 from retrieval.search import Searcher
 
 _EMBEDDING_BATCH = 128
+_NO_COLLECTION = -1
 _log = logging.getLogger("groundwell.indexing")
 
 Progress = Callable[[str, int, int], None]
 """Takes a stage's name, the work done and the work in all."""
+
+
+def quietly(stage: str, done: int, total: int) -> None:
+    """Progress that nobody watches."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,72 +45,103 @@ class IndexRequest:
     embedder: str | None = None
     options: FolderOptions = field(default_factory=FolderOptions)
     prune: bool = False
+    dry_run: bool = False
 
 
+@dataclass(frozen=True, slots=True)
 class Indexer:
-    def __init__(self, database: Database, models: Models, searcher: Searcher, home: Path) -> None:
-        self._database = database
-        self._models = models
-        self._searcher = searcher
-        self._home = home
+    database: Database
+    models: Models
+    searcher: Searcher
+    home: Path
+    limits: Limits
 
-    def run(self, request: IndexRequest, principal: Principal, progress: Progress) -> IndexReport:
+    def run(self, request: IndexRequest, principal: Principal, progress: Progress = quietly) -> IndexReport:
         """Returns when the default mode can search all that was indexed. Jobs on one collection take turns."""
         roots = list(dict.fromkeys(path.expanduser().resolve() for path in request.paths))
-        self._check_roots(roots, request, principal)
+        existing = self._check_roots(roots, request, principal)
+        if request.dry_run:
+            ledgers = [Ledger(self.database, existing, root, None) for root in roots]
+            return self._sync(ledgers, request, DryRunReport(), progress)
         if request.embedder:
-            self._models.encoder(request.embedder).model.prepare()
-        writer = CollectionWriter(self._database, self._models, principal.tenant, request.collection)
-        report = IndexReport()
-        with self._turn_at(writer):
+            self.models.encoder(request.embedder).model.prepare()
+        writer = self.writer(principal.tenant, request.collection)
+        with self.turn_at(writer.collection):
             writer.refresh()
             if request.embedder:
                 writer.use_encoder(request.embedder, chosen=True)
-            keywords = self._searcher.indexes(writer.collection).keywords
-            writer.after_write = lambda: keywords.follow(wait=True)
-            for root in roots:
-                sync = FolderSync(writer, root, request.options, report, prune=request.prune)
-                for done, total in sync.run():
-                    progress("Reading", done, total)
-            writer.settle()
-            keywords.follow(wait=True)
-            self._embed(writer, progress)
-            with self._database.write() as connection:
-                drop_unused_vectors(connection, principal.tenant)
+            ledgers = [Ledger(self.database, writer.collection.key, root, writer) for root in roots]
+            report = self._sync(ledgers, request, IndexReport(), progress)
+            self.finish(writer, progress)
         return report
 
-    def _check_roots(self, roots: list[Path], request: IndexRequest, principal: Principal) -> None:
-        """With `prune`, a path that was indexed and is gone has its documents removed."""
-        for root in roots:
-            if not root.exists() and not (request.prune and self._was_indexed(root, request, principal)):
-                raise NotFoundError(f"There is no file or folder {root}. Check the path.")
+    def writer(self, tenant: str, name: str, *, create: bool = True) -> CollectionWriter:
+        """One whose every batch is at once searchable by keyword."""
+        writer = CollectionWriter(self.database, self.models, tenant, name, create=create)
+        writer.after_write = lambda: self.searcher.indexes(writer.collection).keywords.follow(wait=True)
+        return writer
 
-    def _was_indexed(self, root: Path, request: IndexRequest, principal: Principal) -> bool:
-        with self._database.read() as connection:
-            collection = find_collection(connection, principal.tenant, request.collection)
-            return bool(Folders.read(connection, collection.key).above(root))
+    def embed(self, writer: CollectionWriter, progress: Progress, which: ColumnElement[bool] | None = None) -> None:
+        """Gives vectors to the chunks that have none, or to those of them that `which` picks."""
+        if writer.collection.encoder is None:
+            return
+        with self.database.read() as connection:
+            total = count_unembedded(connection, writer.collection)
+        # With nothing to embed, a model that is not at hand is not fetched just to be compared.
+        if not total and not writer.encoder.model.is_prepared:
+            return
+        collection, done = writer.begin_embedding(), 0
+        while embedded := embed_some(self.database, collection, writer.encoder, _EMBEDDING_BATCH, which):
+            done += embedded
+            progress("Embedding", done, max(done, total))
 
-    @contextmanager
-    def _turn_at(self, writer: CollectionWriter) -> Iterator[None]:
-        lock = FileLock(self._home / "indexes" / writer.collection.uuid / "job.lock")
+    def finish(self, writer: CollectionWriter, progress: Progress = quietly) -> None:
+        """Does all that any earlier write has left undone. The caller has the collection's turn."""
+        writer.settle()
+        writer.after_write()
+        self.embed(writer, progress)
+        self.searcher.indexes(writer.collection).vectors.compact()
+        with self.database.write() as connection:
+            drop_unused_vectors(connection, writer.collection.tenant)
+
+    @contextlib.contextmanager
+    def turn_at(self, collection: Collection, *, wait: bool = True) -> Iterator[None]:
+        """Raises `filelock.Timeout` if another job has the turn and `wait` is false."""
+        lock = FileLock(folder_of(self.home, collection) / "job.lock")
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            _log.info("Waiting for another job on the collection %s.", writer.collection.name)
+            if not wait:
+                raise
+            _log.info("Waiting for another job on the collection %s.", collection.name)
             lock.acquire()
+        except OSError as error:
+            raise StorageError(f"Cannot write in {self.home}: {error.strerror}. Check the free space.") from error
         try:
             yield
         finally:
             lock.release()
 
-    def _embed(self, writer: CollectionWriter, progress: Progress) -> None:
-        if writer.collection.encoder is None:
-            return
-        collection = writer.begin_embedding()
-        with self._database.read() as connection:
-            total = count_unembedded(connection, collection)
-        done = 0
-        while embedded := embed_some(self._database, collection, writer.encoder, _EMBEDDING_BATCH):
-            done += embedded
-            progress("Embedding", done, max(done, total))
-        self._searcher.indexes(collection).vectors.compact()
+    def _sync(
+        self, ledgers: list[Ledger], request: IndexRequest, report: IndexReport, progress: Progress
+    ) -> IndexReport:
+        with ReaderPool(self.limits) as readers:
+            # Every folder's options come first, so that no file is stored before its readers are known.
+            for ledger in ledgers[1:]:
+                ledger.remember(request.options)
+            for ledger in ledgers:
+                if not any(ledger.root.parent.is_relative_to(other.root) for other in ledgers if other is not ledger):
+                    for done, total in FolderSync(ledger, request.options, report, prune=request.prune).run(readers):
+                        progress("Reading", done, total)
+        return report
+
+    def _check_roots(self, roots: list[Path], request: IndexRequest, principal: Principal) -> int:
+        """Returns the collection's key. With `prune`, a path that was indexed may be gone."""
+        key, folders = _NO_COLLECTION, Folders()
+        with contextlib.suppress(NotFoundError), self.database.read() as connection:
+            key = find_collection(connection, principal.tenant, request.collection).key
+            folders = Folders.read(connection, key)
+        for root in roots:
+            if not os.path.lexists(root) and not (request.prune and folders.above(root)):
+                raise NotFoundError(f"There is no file or folder {root}. Check the path.")
+        return key

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from audit.report import AuditReport
 from corpora.document import Metadata
 from corpora.passages import Passage
-from groundwell import Evidence
+from groundwell.evidence import Evidence, Rows
 
 Status = Literal["grounded", "abstained", "rejected", "acknowledged"]
 
@@ -20,6 +20,7 @@ class Hit(BaseModel, frozen=True):
     text: str
     score: float
     page: int | None
+    rows: Rows | None
     start: int
     end: int
     url: str | None

@@ -1,9 +1,12 @@
 """What callers send, whichever front they come through."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
+from corpora.document import Document, Metadata, group_names, storable, storable_metadata
+from corpora.readers.source import Source
 from corpora.scope import Filter
 from groundwell.errors import InvalidInputError, explain
 from retrieval.search import DEFAULT_MODE, Mode
@@ -11,6 +14,9 @@ from retrieval.search import DEFAULT_MODE, Mode
 MAX_QUESTION = 10_000
 MAX_ANSWER = 20_000
 MAX_EVIDENCE = 2_000_000
+MAX_DOCUMENT_ID = 1000
+MAX_DOCUMENT_TEXT = 10_000_000
+MAX_UPLOAD_FILES = 1000
 _MAX_DEPTH = 32
 
 
@@ -45,7 +51,7 @@ class _Request(BaseModel, frozen=True, extra="forbid"):
         return fields
 
     @classmethod
-    def of(cls, **fields: Any) -> Self:
+    def of(cls, /, **fields: Any) -> Self:
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
@@ -90,3 +96,41 @@ class AuditRequest(_Request, frozen=True):
         if sum(len(item.text) for item in self.evidence) > MAX_EVIDENCE:
             raise ValueError(f"evidence: is longer than {MAX_EVIDENCE:,} characters in all")
         return self
+
+
+class NewCollection(_Request, frozen=True):
+    name: str
+
+
+class DocumentOptions(_Request, frozen=True):
+    """With neither `readers` nor `public`, a document keeps the readers that it has."""
+
+    title: str | None = Field(None, max_length=1000)
+    metadata: Annotated[Metadata, BeforeValidator(storable_metadata)] = {}
+    readers: Annotated[list[str], BeforeValidator(group_names)] | None = None
+    public: bool = False
+
+    @model_validator(mode="after")
+    def _not_both(self) -> Self:
+        if self.public and self.readers is not None:
+            raise ValueError("give readers or public, not both")
+        return self
+
+    def applied_to(self, document: Document) -> Document:
+        """What the document says of its own readers and metadata wins, as it does over a folder's options."""
+        readers = self.readers if document.readers is None else document.readers
+        title = storable(self.title or document.title)
+        return replace(
+            document,
+            title=title,
+            title_is_name=document.title_is_name and not self.title,
+            metadata=self.metadata | document.metadata,
+            readers=readers,
+        )
+
+
+class PutDocument(DocumentOptions, frozen=True):
+    text: str = Field(max_length=MAX_DOCUMENT_TEXT)
+
+    def document(self, document_id: str) -> Document:
+        return Source(document_id, b"").reading(self.text).documents[0]

@@ -1,8 +1,10 @@
-"""Builds the parts from the settings and wires them. Every front calls the methods here."""
+"""Builds the parts from the settings and wires them. Every front calls through it."""
 
 from functools import cached_property
 
-from app.indexing import Indexer, IndexRequest, Progress
+from app.indexing import Indexer
+from app.jobs import Jobs
+from app.library import Library
 from app.pool import Pool
 from app.quoting.quoter import Quoter
 from app.replies import Answer, Hit, SearchResult
@@ -15,7 +17,6 @@ from app.turn.world import Parts, World
 from audit.auditor import Auditor
 from audit.report import AuditReport
 from corpora.collections import all_collections, languages_of
-from corpora.report import IndexReport
 from corpora.scope import Scope
 from groundwell import Evidence, Principal
 from groundwell.storage.database import Database
@@ -36,17 +37,15 @@ class Service:
         self.pool = Pool()
         self._searcher = Searcher(self.database, self.models, settings.home)
         self._auditor = Auditor(self.models)
+        self.indexer = Indexer(self.database, self.models, self._searcher, settings.home, settings.reading)
+        self.library = Library(self.indexer)
+        self.jobs = Jobs(self.indexer)
 
     @cached_property
     def turn_parts(self) -> Parts:
         """Built on first use, so that indexing and searching never import an LLM's client."""
         llm = self._llm or _chat_model(self._settings.llm)
         return Parts(self.pool, self._searcher, Quoter(self.models), self._auditor, llm, self._settings.llm.passages)
-
-    def index(self, request: IndexRequest, principal: Principal, progress: Progress = lambda *_: None) -> IndexReport:
-        return Indexer(self.database, self.models, self._searcher, self._settings.home).run(
-            request, principal, progress
-        )
 
     def search(self, request: SearchRequest, principal: Principal) -> SearchResult:
         scope = Scope.of(principal, request.filter)
@@ -82,6 +81,7 @@ class Service:
         language_of("the first text to be classified loads the classifier")
 
     def close(self) -> None:
+        self.jobs.close()
         self.pool.close()
         self.database.close()
 

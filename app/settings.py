@@ -9,6 +9,7 @@ from platformdirs import user_cache_path
 from pydantic import BaseModel, Field, HttpUrl, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from corpora.readers.limits import Limits
 from groundwell.errors import SettingsError, explain
 
 
@@ -45,6 +46,7 @@ class Settings(BaseSettings):
 
     home: Path = Field(Path(".groundwell"))
     llm: LlmSettings = LlmSettings()
+    reading: Limits = Limits()
     models: ModelSettings = Field(default_factory=ModelSettings)
 
     @field_validator("home")

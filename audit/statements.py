@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from audit.records import records_in
 from audit.report import Citation
 from audit.short_answers import answered
 from audit.values import Value, values_in
 from groundwell import Evidence
 from groundwell.evidence import place_of
 from groundwell.text.outline import Outline
+from groundwell.text.records import records_in
 from groundwell.text.segments import LONGEST_SENTENCE, Span, trimmed
 from groundwell.text.terms import content_terms, fold, is_negated
 

@@ -1,26 +1,47 @@
 """Cuts a document into chunks that follow its headings and sentences, and fit the encoder."""
 
 import hashlib
-from collections.abc import Iterator
+import re
+from bisect import bisect, bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from corpora.document import Document
-from groundwell.evidence import place_of
+from groundwell.evidence import Rows, place_of
 from groundwell.text.language import language_of
 from groundwell.text.segments import Segment, Span, heading_of, is_qualifier, leads_in, segments, trimmed
 from inference.encoders import SentenceEncoder
 
 _VERSION = 1
+_FEWEST_ROWS = 4
+_WIDEST_CHUNK = 600
+"""In tokens, as is the next."""
+_CAPTION_TOKENS = 60
+_LONGEST_CAPTION = 160
+_LONGEST_HEADING = 300
+_MARKUP = re.compile(r"(?<=\])\([^()\s]*+\)|^[ \t]*+\|[ \t|:-]*+$|\|", re.MULTILINE)
+
+_Section = tuple[tuple[str, ...], list[Segment]]
+"""A heading path, and the segments under it."""
+_Piece = tuple[Segment, int]
+"""A segment, and its tokens."""
+
+
+class _Table(NamedTuple):
+    opening: str
+    rows: list[int]
 
 
 class Chunk(NamedTuple):
-    """`text` is the span of the document, after its table's header if it starts amid the rows."""
+    """`text` is the span of the document, after its table's caption and header if it starts amid the rows."""
 
     start: int
     end: int
     text: str
     headings: tuple[str, ...]
+    page: int | None
+    rows: Rows | None
     language: str
     digest: bytes
 
@@ -29,7 +50,16 @@ def embedded_text(title: str, headings: tuple[str, ...], text: str) -> str:
     """What the encoder reads: the chunk, after those of its headings that it does not open with."""
     opening = text[:400]
     place = place_of("", tuple(name for name in (title, *headings) if name not in opening))
-    return f"{place}\n{text}" if place else text
+    return _without_markup(f"{place}\n{text}" if place else text)
+
+
+def _title(document: Document) -> str:
+    return "" if document.title_is_name else document.title
+
+
+def _without_markup(text: str) -> str:
+    """Link targets and table borders take many tokens and say nothing."""
+    return _MARKUP.sub(" ", text) if "|" in text or "](" in text else text
 
 
 class Chunker:
@@ -41,66 +71,94 @@ class Chunker:
         """Documents cut under another signature are cut again."""
         return f"{_VERSION}:{self._encoder.model.name}"
 
-    def __call__(self, document: Document) -> list[Chunk]:
-        chunks = []
-        for headings, section in _sections(document.text):
-            for run in self._pack(document, headings, section):
-                span, header = Span(run[0].span.start, run[-1].span.end), run[0].header
-                text = span.of(document.text)
-                if header:
-                    text = f"{header.of(document.text)}\n{text}"
-                embedded = embedded_text(document.title, headings, text)
-                digest = hashlib.blake2b(embedded.encode(), digest_size=16).digest()
-                chunks.append(Chunk(*span, text, headings, language_of(text), digest))
-        return chunks
+    def __call__(self, documents: Sequence[Document]) -> list[list[Chunk]]:
+        """The chunks of each document. Many at once are quicker, since tokens are then counted on all cores."""
+        sections = [list(_sections(document.text)) for document in documents]
+        texts = (
+            _without_markup(text)
+            for document, each in zip(documents, sections, strict=True)
+            for headings, section in each
+            for text in (place_of(_title(document), headings), *(part.span.of(document.text) for part in section))
+        )
+        distinct = list(dict.fromkeys(texts))
+        tokens = dict(zip(distinct, self._encoder.model.count(distinct), strict=True))
 
-    def _pack(self, document: Document, headings: tuple[str, ...], section: list[Segment]) -> Iterator[list[Segment]]:
-        """Runs of consecutive segments, each as long as the encoder allows."""
-        text, model, capacity = document.text, self._encoder.model, self._encoder.capacity
-        place = place_of(document.title, headings)
-        if len(f"{place}\n{text[section[0].span.start : section[-1].span.end]}".encode()) <= capacity:
-            yield section
+        def size(text: str) -> int:
+            plain = _without_markup(text)
+            return tokens[plain] if plain in tokens else self._encoder.model.count([plain])[0]
+
+        return [list(self._chunks(*each, size)) for each in zip(documents, sections, strict=True)]
+
+    def _chunks(self, document: Document, sections: list[_Section], size: Callable[[str], int]) -> Iterator[Chunk]:
+        text = document.text
+        page_ends = [match.start() for match in re.finditer("\f", text)]
+        for headings, section in sections:
+            capacity = self._encoder.capacity
+            room = max(capacity - size(place_of(_title(document), headings)), capacity // 2)
+            pieces = [piece for segment in section for piece in self._pieces(text, segment, room, size)]
+            tables = _tables(text, section)
+            start = 0
+            while start < len(pieces):
+                header = pieces[start][0].header
+                opening = f"{tables[header].opening}\n" if header else ""
+                end = _cut(text, pieces, start, room - (size(opening) if opening else 0))
+                run = [piece for piece, _ in pieces[start:end]]
+                span = Span(run[0].span.start, run[-1].span.end)
+                body = opening + span.of(text)
+                page = bisect(page_ends, span.start) + 1 if page_ends else None
+                digest = hashlib.blake2b(embedded_text(_title(document), headings, body).encode(), digest_size=16)
+                yield Chunk(*span, body, headings, page, _rows(run, tables), language_of(body), digest.digest())
+                start = end
+
+    def _pieces(self, text: str, segment: Segment, room: int, size: Callable[[str], int]) -> Iterator[_Piece]:
+        """The segment with its tokens; in parts if it is too long for a chunk, unless it belongs to a table."""
+        tokens = size(segment.span.of(text))
+        if tokens <= room or segment.kind in ("header", "row"):
+            yield segment, tokens
             return
-        room = max(capacity - model.count([place])[0], capacity // 2)
-        pieces = self._measured(text, section, room)
-        headers = {piece.span: size for piece, size in pieces if piece.kind == "header"}
-        start = 0
-        while start < len(pieces):
-            header = pieces[start][0].header
-            left = max(room - headers[header], room // 2) if header else room
-            end = _cut(text, pieces, start, left)
-            yield [piece for piece, _ in pieces[start:end]]
-            start = end
-
-    def _measured(self, text: str, section: list[Segment], room: int) -> list[tuple[Segment, int]]:
-        """Each segment with its tokens. One too long for a chunk is split, unless it belongs to a table."""
-        model = self._encoder.model
-        sizes = model.count([segment.span.of(text) for segment in section])
-        pieces = []
-        for segment, size in zip(section, sizes, strict=True):
-            if size <= room or segment.kind in ("header", "row"):
-                pieces.append((segment, size))
-                continue
-            at = segment.span.start
-            windows = model.windows(segment.span.of(text), room)
-            for window, tokens in zip(windows, model.count(windows), strict=True):
-                if window.strip():
-                    pieces.append((replace(segment, span=trimmed(text, at, at + len(window))), tokens))
-                at += len(window)
-        return pieces
+        at = segment.span.start
+        for window in self._encoder.model.windows(segment.span.of(text), room):
+            if window.strip():
+                yield replace(segment, span=trimmed(text, at, at + len(window))), size(window)
+            at += len(window)
 
 
-def _sections(text: str) -> Iterator[tuple[tuple[str, ...], list[Segment]]]:
-    """The segments under each heading, with its path. A heading joins a subheading that follows at once."""
+def _tables(text: str, section: list[Segment]) -> dict[Span, _Table]:
+    """By their headers. A short paragraph just above a table is its caption: it may give the period or the unit."""
+    tables: dict[Span, _Table] = {}
+    for before, part in zip([None, *section], section, strict=False):
+        if part.kind == "header":
+            captioned = before and before.kind == "sentence" and before.span.end - before.block <= _LONGEST_CAPTION
+            start = before.block if before and captioned else part.span.start
+            tables[part.span] = _Table(text[start : part.span.end], [])
+        elif part.header:
+            tables[part.header].rows.append(part.span.start)
+    return tables
+
+
+def _rows(run: list[Segment], tables: dict[Span, _Table]) -> Rows | None:
+    """Which rows the chunk holds of a table that it does not hold whole."""
+    for header in dict.fromkeys(part.header for part in run if part.header):
+        starts = tables[header].rows
+        first, last = bisect_left(starts, run[0].span.start) + 1, bisect(starts, run[-1].span.start)
+        if last - first + 1 < len(starts):
+            return Rows(first, last, len(starts))
+    return None
+
+
+def _sections(text: str) -> Iterator[_Section]:
+    """The segments under each heading and on each page. A heading joins a subheading that follows at once."""
     path: dict[int, str] = {}
     section: list[Segment] = []
     for segment in segments(text):
-        if segment.kind == "heading":
-            level, name = heading_of(segment.span.of(text))
-            if section and (section[-1].kind != "heading" or level <= max(path)):
+        level, name = heading_of(segment.span.of(text)) if segment.kind == "heading" else (0, "")
+        if section:
+            new_page = "\f" in text[section[-1].span.end : segment.span.start] and segment.kind != "row"
+            if new_page or (level and (section[-1].kind != "heading" or level <= max(path))):
                 yield tuple(path.values()), section
                 section = []
-            path = {above: each for above, each in path.items() if above < level} | {level: name}
+        if level:
+            path = {above: each for above, each in path.items() if above < level} | {level: name[:_LONGEST_HEADING]}
         if segment.item and not (section and section[-1].block == segment.block):
             segment = replace(segment, span=Span(segment.block, segment.span.end))  # It keeps its bullet.
         section.append(segment)
@@ -108,21 +166,29 @@ def _sections(text: str) -> Iterator[tuple[tuple[str, ...], list[Segment]]]:
         yield tuple(path.values()), section
 
 
-def _cut(text: str, pieces: list[tuple[Segment, int]], start: int, room: int) -> int:
+def _cut(text: str, pieces: list[_Piece], start: int, room: int) -> int:
     """Where the chunk that begins at `start` ends: between paragraphs if it is then half full."""
-    used = 0
-    between_sentences = between_blocks = None
-    for at in range(start, len(pieces)):
-        piece, size = pieces[at]
-        if at > start:
-            if _may_part(text, pieces[at - 1][0], piece):
-                between_sentences = at
-                if piece.block != pieces[at - 1][0].block and used >= room // 2:
-                    between_blocks = at
-            if used + size > room and pieces[at - 1][0].kind != "header":
-                return between_blocks or between_sentences or at
-        used += size
-    return len(pieces)
+    used = prose = rows = 0
+    for end in range(start, len(pieces)):
+        piece, size = pieces[end]
+        # Wide rows overflow the encoder, which then reads them in windows, rather than stand one to a chunk.
+        too_few = piece.kind in ("header", "row") and rows < _FEWEST_ROWS and prose <= _CAPTION_TOKENS
+        if end > start and used + size > room and not (too_few and (not rows or used < _WIDEST_CHUNK)):
+            break
+        used, rows = used + size, rows + (piece.kind == "row")
+        prose += size * (piece.kind not in ("header", "row"))
+    else:
+        return len(pieces)
+    between_sentences = None
+    for at in range(end, start, -1):
+        if _may_part(text, pieces[at - 1][0], pieces[at][0]):
+            between_sentences = between_sentences or at
+            if used >= room // 2 and pieces[at][0].block != pieces[at - 1][0].block:
+                return at
+        used -= pieces[at - 1][1]
+        if between_sentences and used < room // 2:
+            break
+    return between_sentences or end
 
 
 def _may_part(text: str, before: Segment, after: Segment) -> bool:

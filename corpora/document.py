@@ -14,10 +14,14 @@ _UNWANTED = re.compile(r"[\0\ufeff]|\x1b\[[0-9;]*m")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Document:
-    """`name` tells the documents of one file apart; it is empty where the file is the document."""
+    """`name` tells the documents of one file apart; it is empty where the file is the document.
+
+    A title that is only the file's name is not embedded, so that renaming the file needs no new vectors.
+    """
 
     name: str = ""
     title: str
+    title_is_name: bool = False
     text: str
     metadata: Metadata = field(default_factory=dict)
     readers: list[str] | None = None

@@ -30,12 +30,22 @@ def embed_some(
     """Embeds up to `limit` waiting chunks, and returns how many."""
     with database.read() as connection:
         waiting = connection.execute(
-            select(chunks.c.key, chunks.c.digest, documents.c.title, chunks.c.headings, chunks.c.text)
+            select(
+                chunks.c.key,
+                chunks.c.digest,
+                documents.c.title,
+                documents.c.title_is_name,
+                chunks.c.headings,
+                chunks.c.text,
+            )
             .join_from(chunks, documents)
             .where(_unembedded(collection), true() if which is None else which)
             .limit(limit)
         ).all()
-        texts = {row.digest: embedded_text(row.title, tuple(row.headings), row.text) for row in waiting}
+        texts = {
+            row.digest: embedded_text("" if row.title_is_name else row.title, tuple(row.headings), row.text)
+            for row in waiting
+        }
         missing = _without_vector(connection, collection, list(texts))
     if not waiting:
         return 0

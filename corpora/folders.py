@@ -1,18 +1,44 @@
 """The options remembered for each indexed folder, and what they mean for a file below it."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
 
-from pydantic import BaseModel
+from pathspec import GitIgnoreSpec
+from pydantic import AfterValidator, BaseModel
 from sqlalchemy import Connection, delete, insert, select
 
+from corpora.document import Metadata
 from groundwell.storage.tables import folders
+
+
+@lru_cache(maxsize=64)
+def _globs(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    """As in .gitignore, but blind to case, since `*.pdf` is meant to take in `A.PDF`."""
+    return GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
+
+
+def _valid_globs(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    _globs(patterns)
+    return tuple(filter(None, patterns))
+
+
+def _valid_url(url: str) -> str:
+    if url and not url.startswith(("http://", "https://")):
+        raise ValueError("must begin with http:// or https://")
+    return url
 
 
 class FolderOptions(BaseModel, frozen=True):
     """Only options that were given count. `readers=None`, when given, opens the folder to everyone."""
 
     readers: list[str] | None = None
+    include: Annotated[tuple[str, ...], AfterValidator(_valid_globs)] = ()
+    exclude: Annotated[tuple[str, ...], AfterValidator(_valid_globs)] = ()
+    metadata: Metadata = {}
+    base_url: Annotated[str, AfterValidator(_valid_url)] = ""
 
     @property
     def opens(self) -> bool:
@@ -27,6 +53,8 @@ class Inherited:
     """What a document takes from the folders above its file."""
 
     readers: list[str] | None = None
+    metadata: Metadata = field(default_factory=dict)
+    url: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +90,31 @@ class Folders:
         outermost = self.above(file)[0]
         return file.parent if outermost == file else outermost
 
-    def inherited(self, origin: str | None) -> Inherited:
-        readers = None
-        for root in self.above(Path(origin)) if origin else ():
-            if "readers" in self.options[root].model_fields_set:
-                readers = self.options[root].readers
-        return Inherited(readers)
+    def admits(self, path: Path, *, is_folder: bool) -> bool:
+        """Whether the globs of every folder above it let it in. Only an exclusion keeps a folder out."""
+        for root in self.above(path):
+            options = self.options[root]
+            if (options.include or options.exclude) and not (is_folder and root == path):
+                name = _within(root, path).lower() + "/" * is_folder
+                wanted = is_folder or not options.include or _globs(options.include).match_file(name)
+                if not wanted or _globs(options.exclude).match_file(name):
+                    return False
+        return True
+
+    def inherited(self, origin: str | None, name: str) -> Inherited:
+        """`name` is a row's own id, which takes the place of the file's path in its URL."""
+        readers = url = None
+        metadata: Metadata = {}
+        file = Path(origin or "")
+        for root in self.above(file) if origin else ():
+            options = self.options[root]
+            if "readers" in options.model_fields_set:
+                readers = options.readers
+            if options.base_url:
+                url = f"{options.base_url.rstrip('/')}/{quote(name or _within(root, file))}"
+            metadata |= options.metadata
+        return Inherited(readers, metadata, url)
+
+
+def _within(root: Path, path: Path) -> str:
+    return "/".join(path.parts[len(root.parts) :]) or path.name

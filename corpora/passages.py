@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Select, bindparam, select
 
 from corpora.document import Metadata
 from corpora.scope import Scope
-from groundwell.evidence import place_of
+from groundwell.evidence import Rows, place_of
 from groundwell.storage.tables import chunks, documents
 
 
@@ -20,6 +20,7 @@ class Passage:
     key: int
     text: str
     headings: tuple[str, ...]
+    rows: Rows | None
     start: int
     end: int
     page: int | None
@@ -40,13 +41,16 @@ class Passage:
 def read_passages(connection: Connection, scope: Scope, keys: Sequence[int]) -> list[Passage]:
     """In the order of `keys`, without those that are gone or out of scope."""
     rows = connection.execute(_query(scope), {"keys": list(keys)})
-    found = {key: Passage(key, text, tuple(headings), *rest) for key, text, headings, *rest in rows}
+    found = {
+        key: Passage(key, text, tuple(headings), part and Rows(*part), *rest)
+        for key, text, headings, part, *rest in rows
+    }
     return [found[key] for key in keys if key in found]
 
 
 @lru_cache(maxsize=256)
 def _query(scope: Scope) -> Select[*tuple[Any, ...]]:
-    chunk = chunks.c["key", "text", "headings", "start", "end", "page", "language"]
+    chunk = chunks.c["key", "text", "headings", "rows", "start", "end", "page", "language"]
     document = documents.c["key", "id", "title", "version", "url", "updated_at", "metadata"]
     wanted = chunks.c.key.in_(bindparam("keys", expanding=True))
     return select(*chunk, *document).join_from(chunks, documents).where(wanted, scope.admits())

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,7 +14,7 @@ from corpora.changes import log
 from corpora.chunking import Chunk
 from corpora.collections import revise
 from corpora.document import Document, Metadata
-from corpora.folders import Folders
+from corpora.folders import Folders, Inherited
 from corpora.scope import label_of
 from groundwell.storage.tables import chunks, documents, labels, readers, texts
 
@@ -35,18 +35,24 @@ class Held(NamedTuple):
     own_metadata: Metadata
     own_readers: list[str] | None
 
-    def says_the_same_as(self, document: Document) -> bool:
-        mine = (self.digest, self.title, self.own_metadata, self.own_readers)
-        return mine == (document.digest(), document.title, document.metadata, document.readers)
+    def is_unchanged_by(self, entry: "Entry") -> bool:
+        document = entry.document
+        readers = self.own_readers if document.readers is None and not entry.opens else document.readers
+        mine = (self.origin, self.digest, self.title, self.own_metadata, self.own_readers)
+        return mine == (entry.origin, document.digest(), document.title, document.metadata, readers)
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A document under the id that it is to have. `origin` is the file that it came from."""
+    """A document under the id that it is to have. `origin` is the file that it came from.
+
+    A document that names no readers keeps those that it named before, unless the entry `opens` it.
+    """
 
     id: str
     origin: str | None
     document: Document
+    opens: bool = False
 
 
 def held(connection: Connection, collection: int, which: ColumnElement[bool]) -> list[Held]:
@@ -73,10 +79,13 @@ def put(connection: Connection, collection: int, chunker: str, entries: Sequence
             "name": document.name,
             "digest": document.digest(),
             "title": document.title,
+            "title_is_name": document.title_is_name,
             "own_metadata": document.metadata,
             "own_readers": document.readers,
         }
         if old := before.get(entry.id):
+            if document.readers is None and not entry.opens:
+                row["own_readers"] = old.own_readers
             changed.append(row | {"_key": old.key, "version": old.version + 1})
         else:
             new.append(row | {"id": entry.id, "version": 1, "restricted": True, "metadata": {}})
@@ -104,15 +113,22 @@ def remove(connection: Connection, collection: int, keys: Sequence[int]) -> None
 
 
 def apply_folder_options(connection: Connection, collection: int, stored: Sequence[Held]) -> None:
-    """Settles who may read each document and what filters see of it. What it says of itself wins."""
+    """Settles each document's readers, metadata and URL. What it says of itself wins."""
     folders = Folders.read(connection, collection)
     for batch in batched(stored):
         rows, reader_rows, label_rows = [], [], []
         for document in batch:
-            inherited = folders.inherited(document.origin)
+            inherited = folders.inherited(document.origin, document.name)
             groups = inherited.readers if document.own_readers is None else document.own_readers
-            metadata = document.own_metadata
-            rows.append({"_key": document.key, "restricted": groups is not None, "metadata": metadata})
+            metadata = inherited.metadata | document.own_metadata
+            rows.append(
+                {
+                    "_key": document.key,
+                    "restricted": groups is not None,
+                    "metadata": metadata,
+                    "url": _url(document, inherited),
+                }
+            )
             reader_rows += [{"document": document.key, "reader": group} for group in set(groups or ())]
             label_rows += [{"document": document.key} | label for label in _labels(metadata)]
         _update(connection, rows)
@@ -131,13 +147,20 @@ def _swap_chunks(connection: Connection, collection: int, cuts: dict[int, list[C
     log(connection, "removed", theirs)
     connection.execute(delete(chunks).where(theirs))
     rows = [
-        {"collection": collection, "document": key, "embedded_by": ""} | chunk._asdict()
+        {"collection": collection, "document": key, "embedded_by": ""}
+        | chunk._asdict()
+        | {"rows": chunk.rows and astuple(chunk.rows)}
         for key, cut in cuts.items()
         for chunk in cut
     ]
     _insert(connection, chunks, rows)
     log(connection, "added", theirs)
     revise(connection, collection)
+
+
+def _url(document: Held, inherited: Inherited) -> str | None:
+    own = document.own_metadata.get("url")
+    return own if isinstance(own, str) and re.fullmatch(r"https?://\S+", own) else inherited.url
 
 
 def _labels(metadata: Metadata) -> Iterator[dict[str, Any]]:

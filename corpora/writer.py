@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from corpora import store
 from corpora.chunking import Chunker
 from corpora.collections import Collection, ensure_collection, find_collection, languages_of, revise
 from corpora.document import Document
 from corpora.store import Entry
+from groundwell.errors import ConflictError
 from groundwell.storage.database import Database
 from groundwell.storage.tables import documents, texts
 from groundwell.text.language import language_of
@@ -22,14 +23,14 @@ _RECUT_BATCH = 200
 
 
 class CollectionWriter:
-    """Makes the collection if there is none. `after_write` is called after each batch of new chunks."""
+    """`after_write` is called after each batch of new chunks."""
 
-    def __init__(self, database: Database, models: Models, tenant: str, name: str) -> None:
+    def __init__(self, database: Database, models: Models, tenant: str, name: str, *, create: bool) -> None:
         self.database = database
         self.after_write: Callable[[], object] = lambda: None
         self._models = models
         with database.write() as connection:
-            self.collection = ensure_collection(connection, tenant, name)
+            self.collection = (ensure_collection if create else find_collection)(connection, tenant, name)
 
     @property
     def encoder(self) -> SentenceEncoder:
@@ -37,22 +38,25 @@ class CollectionWriter:
 
     def refresh(self) -> None:
         with self.database.read() as connection:
-            self.collection = find_collection(connection, self.collection.tenant, self.collection.name)
+            self._reread(connection)
 
     def use_encoder(self, name: str, *, chosen: bool) -> None:
         """A model that cannot be had raises before anything changes."""
-        if (name, chosen) != (self.collection.encoder, self.collection.encoder_chosen):
+        while (name, chosen) != (self.collection.encoder, self.collection.encoder_chosen):
             self._models.encoder(name).model.prepare()
             fingerprint = self.collection.fingerprint if name == self.collection.encoder else None
             self._revise(encoder=name, encoder_chosen=chosen, fingerprint=fingerprint)
+            if not chosen:
+                return
 
     def put(self, entries: Sequence[Entry]) -> None:
         """One transaction: a search sees each document's old version or its new one."""
         if self.collection.encoder is None:
             self._choose_encoder(Counter(language_of(entry.document.text) for entry in entries))
         chunker = Chunker(self.encoder)
-        cuts = [(entry, chunker(entry.document)) for entry in entries]
+        cuts = list(zip(entries, chunker([entry.document for entry in entries]), strict=True))
         with self.database.write() as connection:
+            self._reread(connection)
             store.put(connection, self.collection.key, chunker.signature, cuts)
         self.after_write()
 
@@ -67,7 +71,7 @@ class CollectionWriter:
 
     def begin_embedding(self) -> Collection:
         """From here on only this encoder's vectors are searched."""
-        if self.collection.fingerprint != self.encoder.fingerprint:
+        while self.collection.fingerprint != self.encoder.fingerprint:
             self._revise(fingerprint=self.encoder.fingerprint)
         return self.collection
 
@@ -84,11 +88,14 @@ class CollectionWriter:
         chunker = Chunker(self.encoder)
         stale = (documents.c.collection == self.collection.key) & (documents.c.chunker != chunker.signature)
         with self.database.read() as connection:
-            columns = select(*documents.c["key", "version", "title"], texts.c.text).join_from(documents, texts)
+            columns = select(*documents.c["key", "version", "title", "title_is_name"], texts.c.text).join_from(
+                documents, texts
+            )
             rows = connection.execute(columns.where(stale).limit(_RECUT_BATCH)).all()
         if not rows:
             return False
-        cuts = {(row.key, row.version): chunker(Document(title=row.title, text=row.text)) for row in rows}
+        chunks = chunker([Document(title=row.title, title_is_name=row.title_is_name, text=row.text) for row in rows])
+        cuts = {(row.key, row.version): each for row, each in zip(rows, chunks, strict=True)}
         with self.database.write() as connection:
             now = store.held(connection, self.collection.key, documents.c.key.in_([row.key for row in rows]))
             same = {each.key: cuts[each.key, each.version] for each in now if (each.key, each.version) in cuts}
@@ -96,6 +103,16 @@ class CollectionWriter:
         return True
 
     def _revise(self, **values: object) -> None:
+        """Unless another writer has meanwhile changed the encoder, in which case theirs stands."""
+        believed = self.collection.encoder
         with self.database.write() as connection:
-            revise(connection, self.collection.key, **values)
-        self.refresh()
+            self._reread(connection)
+            if self.collection.encoder == believed:
+                revise(connection, self.collection.key, **values)
+                self._reread(connection)
+
+    def _reread(self, connection: Connection) -> None:
+        now = find_collection(connection, self.collection.tenant, self.collection.name)
+        if now.key != self.collection.key:
+            raise ConflictError(f"The collection {now.name!r} was deleted meanwhile. Send the documents again.")
+        self.collection = now

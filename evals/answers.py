@@ -55,7 +55,7 @@ def measure(
     corpus = scratch / f"{collection}.jsonl"
     rows = (row.model_dump() | {"metadata": {"fold": row.fold}} for row in dataset.corpus)
     corpus.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
-    service.index(IndexRequest([corpus], collection), Principal(), progress)
+    service.indexer.run(IndexRequest([corpus], collection), Principal(), progress)
     for kind, cases in _cases(dataset).items():
         if cases:
             chosen = random.Random(0).sample(cases, sample) if sample and sample < len(cases) else cases

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from corpora.readers.text import decode
+from corpora.readers.source import Source
 from groundwell.errors import InvalidInputError, NotFoundError, explain
 
 FOLDS = 10
@@ -63,7 +63,7 @@ def _rows(file: Path, kind: type[Row]) -> list[Row]:
     if not file.is_file():
         raise NotFoundError(f"There is no {file}. A data set needs corpus.jsonl and questions.jsonl.")
     rows = []
-    for number, line in enumerate(decode(file.read_bytes()).split("\n"), start=1):
+    for number, line in enumerate(Source(file.name, file.read_bytes()).text().split("\n"), start=1):
         try:
             rows += [kind.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:

@@ -24,6 +24,10 @@ class NotFoundError(InvalidInputError):
     code = "not_found"
 
 
+class ConflictError(InvalidInputError):
+    code = "conflict"
+
+
 class SettingsError(InvalidInputError):
     code = "invalid_settings"
 

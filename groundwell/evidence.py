@@ -5,6 +5,15 @@ from datetime import datetime
 from typing import Literal
 
 
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """The rows that a text holds of a longer table, counted from 1."""
+
+    first: int
+    last: int
+    total: int
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Evidence:
     """`start` and `end` count code points in the stored document.
@@ -24,6 +33,7 @@ class Evidence:
     as_of: datetime | None = None
     text: str
     page: int | None = None
+    rows: Rows | None = None
     start: int | None = None
     end: int | None = None
     document_key: int | None = None

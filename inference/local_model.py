@@ -37,13 +37,21 @@ class LocalModel:
         self._loading = threading.Lock()
 
     @cached_property
-    def folder(self) -> Path:
-        """Holds the finished export; a half-made one never gets this name."""
+    def _target(self) -> Path:
         source = Path(self.name)
         files = sorted(source.rglob("*")) if source.is_dir() else []
         identity = (_EXPORT_FORMAT, self.name, self._task, [file.stat().st_mtime_ns for file in files])
         digest = hashlib.blake2b(repr(identity).encode(), digest_size=6).hexdigest()
-        folder = self._cache / f"{re.sub(r'[^A-Za-z0-9.-]', '_', source.name)[:80]}-{digest}"
+        return self._cache / f"{re.sub(r'[^A-Za-z0-9.-]', '_', source.name)[:80]}-{digest}"
+
+    @property
+    def is_prepared(self) -> bool:
+        return self._target.exists()
+
+    @cached_property
+    def folder(self) -> Path:
+        """Holds the finished export; a half-made one never gets this name."""
+        folder = self._target
         if not folder.exists():
             try:
                 self._cache.mkdir(parents=True, exist_ok=True)

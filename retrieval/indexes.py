@@ -1,22 +1,28 @@
 """The indexes of one collection, kept open between searches."""
 
+import contextlib
 from functools import lru_cache
 from pathlib import Path
 
 from corpora.collections import Collection
 from corpora.embedding import count_unembedded
 from corpora.scope import Scope
+from groundwell.errors import StorageError
 from groundwell.storage.database import Database
 from retrieval.allowed import Allowed
 from retrieval.keywords import KeywordIndex
 from retrieval.vectors import VectorIndex
 
 
+def folder_of(home: Path, collection: Collection) -> Path:
+    return home / "indexes" / collection.uuid
+
+
 class Indexes:
     """Good for as long as the collection keeps its encoder."""
 
     def __init__(self, database: Database, collection: Collection, home: Path) -> None:
-        folder = home / "indexes" / collection.uuid
+        folder = folder_of(home, collection)
         self.fingerprint = collection.fingerprint
         self.keywords = KeywordIndex(database, collection.key, folder)
         self.vectors = VectorIndex(database, collection, folder)
@@ -28,8 +34,10 @@ class Indexes:
 
     def refresh_keywords(self, collection: Collection) -> bool:
         """Whether the keyword index holds all that the collection does."""
-        if self._keywords_revision < collection.revision and self.keywords.follow(wait=False):
-            self._keywords_revision = collection.revision
+        # On a full disk the index cannot catch up, but can still be searched.
+        with contextlib.suppress(StorageError):
+            if self._keywords_revision < collection.revision and self.keywords.follow(wait=False):
+                self._keywords_revision = collection.revision
         return self._keywords_revision >= collection.revision
 
     def refresh_vectors(self, collection: Collection) -> int:

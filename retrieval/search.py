@@ -43,6 +43,9 @@ class Searcher:
             indexes = self._indexes[collection.key] = Indexes(self._database, collection, self._home)
         return indexes
 
+    def forget(self, collection: Collection) -> None:
+        self._indexes.pop(collection.key, None)
+
     def search(self, scope: Scope, name: str, query: str, mode: Mode, limit: int, rerank: bool = False) -> Found:
         with self._database.read() as connection:
             collection = find_collection(connection, scope.principal.tenant, name)

@@ -68,13 +68,13 @@ class VectorIndex:
         return dict(sorted(hits, key=lambda hit: -hit[1])[:limit])
 
     def compact(self) -> None:
-        """Writes a snapshot once the tail is long or anything has been removed, and deletes older ones."""
+        """Writes a snapshot once enough has been added or removed, and deletes older ones."""
         with FileLock(self._folder / "vectors.lock"):
             self.follow()
             state = self._state
             tail = state.size - (state.parts[0].ntotal if state.saved else 0)
             current = state.saved
-            if tail >= _TAIL_LIMIT or state.size > state.live.sum():
+            if tail + state.size - state.live.sum() >= _TAIL_LIMIT:
                 self._save(state)
                 current = state.position
             for file in self._folder.glob("vectors-*"):

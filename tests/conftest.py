@@ -3,8 +3,11 @@ import json
 import os
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
 from hypothesis import settings
 
@@ -22,6 +25,14 @@ settings.load_profile("seeded")
 
 SAMPLE = Path(corpora.__file__).parent / "sample"
 OPERATOR = Principal(operator=True)
+
+
+def eventually(check):
+    deadline = time.monotonic() + 240
+    while not (result := check()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
 
 
 class ScriptedModel:
@@ -46,8 +57,8 @@ class Site:
         self._services = []
         self.service = self.open()
 
-    def open(self, llm=None, models=None):
-        self._services.append(Service(Settings(home=self.home), llm, models or self.models))
+    def open(self, llm=None, **settings):
+        self._services.append(Service(Settings(home=self.home, **settings), llm, self.models))
         return self._services[-1]
 
     def close(self):
@@ -69,7 +80,7 @@ class Site:
     def index(self, files=None, path=None, options=None, principal=OPERATOR, **request):
         self.write(files or {}, path)
         request = IndexRequest([path or self.folder], options=FolderOptions(**options or {}), **request)
-        return self.service.index(request, principal)
+        return self.service.indexer.run(request, principal)
 
     def search(self, query, principal=OPERATOR, **request):
         return self.service.search(SearchRequest(query=query, **request), principal).hits
@@ -83,6 +94,20 @@ class Site:
 
     def environment(self, **variables):
         return os.environ | {"GROUNDWELL_HOME": str(self.home)} | variables
+
+    @contextmanager
+    def serving(self):
+        """A client of a real server that is ready, and the server's process."""
+        command = [Path(sys.executable).with_name("groundwell"), "serve", "--port", "0"]
+        with subprocess.Popen(command, env=self.environment(), stderr=subprocess.PIPE, text=True) as server:
+            try:
+                with httpx.Client(
+                    base_url=server.stderr.readline().split()[-1], timeout=120, trust_env=False
+                ) as client:
+                    eventually(lambda: client.get("/readyz").status_code == 200)
+                    yield client, server
+            finally:
+                server.terminate()
 
     def run(self, *arguments, **variables):
         """The installed command, in a process of its own."""

@@ -46,22 +46,23 @@ def index(
     embedder: Annotated[str | None, typer.Option(metavar="MODEL", help="A sentence-transformers model.")] = None,
     readers: Annotated[str | None, typer.Option(metavar="GROUP,...", help="Only these groups may read.")] = None,
     public: Annotated[bool, typer.Option("--public", help="Everyone may read.")] = False,
+    include: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Take only these; repeatable.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out; repeatable.")] = None,
+    metadata: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="For filters; repeatable.")] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="Where citations link to.")] = None,
     prune: Annotated[bool, typer.Option("--prune", help="Remove what is missing, even if most is.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Make a collection match folders of documents."""
+    """Make a collection match folders of documents. Each folder remembers its readers, globs, metadata and URL."""
     from app.cli import output
+    from app.cli.folder_options import folder_options
     from app.indexing import IndexRequest
-    from corpora.folders import FolderOptions
 
-    if public and readers is not None:
-        raise InvalidInputError("Give --readers or --public, not both.")
-    given: dict[str, Any] = (
-        {"readers": None} if public else {} if readers is None else {"readers": group_names(readers)}
-    )
-    request = IndexRequest(paths, collection, embedder, FolderOptions(**given), prune)
+    options = folder_options(readers, public, include, exclude, metadata, base_url)
+    request = IndexRequest(paths, collection, embedder, options, prune, dry_run)
     with open_service() as service, output.progress_bar() as progress:
-        report = service.index(request, Principal(operator=True), progress)
+        report = service.indexer.run(request, Principal(operator=True), progress)
     output.print_json(report) if as_json else output.print_index_report(report)
     raise typer.Exit(1 if report.failed else 0)
 

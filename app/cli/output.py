@@ -15,7 +15,7 @@ from rich.text import Text
 from app.indexing import Progress
 from app.replies import Answer, SearchResult
 from audit.report import AuditReport
-from corpora.report import IndexReport
+from corpora.report import DryRunReport, IndexReport
 from groundwell.evidence import place_of
 
 _EXCERPT = 320
@@ -64,6 +64,10 @@ def print_json(value: object) -> None:
 
 
 def print_index_report(report: IndexReport) -> None:
+    if isinstance(report, DryRunReport):
+        for document, change in report.planned.items():
+            _line(f"{change:8}{document}")
+        _line("Nothing was changed. A real run would report:")
     _line(f"{report.added} added, {report.updated} updated, {report.unchanged} unchanged, {report.removed} removed.")
     for note in report.skipped[:_SKIPPED_NAMED]:
         _line(f"Skipped {note.path}: {note.reason}", "dim")

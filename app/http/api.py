@@ -8,6 +8,7 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request
 
 from app.http.gate import Gate
+from app.http.library import library_routes
 from app.http.problems import answer_errors_as_problems
 from app.replies import Answer, SearchResult
 from app.requests import AskRequest, AuditRequest, SearchRequest
@@ -26,6 +27,7 @@ def create_api(service: Service) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         nonlocal warming
         warming = asyncio.create_task(service.pool.run(lambda: service.warm_up(_ANONYMOUS)))
+        service.jobs.resume()
         yield
         warming.cancel()
 
@@ -33,6 +35,7 @@ def create_api(service: Service) -> FastAPI:
     api = FastAPI(title="Groundwell", version=version("groundwell"), docs_url=None, redoc_url=None, lifespan=lifespan)
     api.add_middleware(Gate)
     answer_errors_as_problems(api)
+    api.include_router(library_routes(service, _ANONYMOUS))
 
     @api.get("/healthz")
     async def alive() -> dict[str, str]:

@@ -13,6 +13,7 @@ from app.http.problems import as_problem, problem
 from groundwell.errors import TooLargeError
 
 MAX_BODY_BYTES = 16_000_000
+MAX_UPLOAD_BYTES = 1_000_000_000
 _log = logging.getLogger("groundwell.http")
 
 
@@ -31,13 +32,14 @@ class Gate:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         trace_id = scope.setdefault("state", {})["trace_id"] = uuid.uuid4().hex
-        received = 0
+        headers, received = Headers(scope=scope), 0
+        limit = _limit(scope, headers)
 
         async def counted() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > MAX_BODY_BYTES:
+            if received > limit:
                 raise HTTPException(413, _TOO_LARGE)  # FastAPI turns any other error here into a 400.
             return message
 
@@ -47,22 +49,30 @@ class Gate:
             await send(message)
 
         try:
-            await (_refusal(Headers(scope=scope)) or self._app)(scope, counted, traced)
+            await (_refusal(headers, limit) or self._app)(scope, counted, traced)
         except Exception as error:
             _log.exception("Request %s failed", trace_id)
             await as_problem(error)(scope, receive, traced)
         return None
 
 
-_TOO_LARGE = f"A request may be at most {MAX_BODY_BYTES // 10**6} MB."
+_TOO_LARGE = (
+    f"A request may be at most {MAX_BODY_BYTES // 10**6} MB, or {MAX_UPLOAD_BYTES // 10**6} MB if it uploads files."
+)
 
 
-def _refusal(headers: Headers) -> Response | None:
+def _limit(scope: Scope, headers: Headers) -> int:
+    """Files are streamed to disk, and so may be larger than JSON, which is held in memory."""
+    upload = scope["path"].startswith("/v1/collections/") and "/documents" in scope["path"]
+    return MAX_UPLOAD_BYTES if upload and "json" not in headers.get("content-type", "").lower() else MAX_BODY_BYTES
+
+
+def _refusal(headers: Headers, limit: int) -> Response | None:
     """Without these checks, any web page open on this machine could read the documents."""
     host = headers.get("host", "")
     name = host if host.endswith("]") else host.rsplit(":", 1)[0]
     if not is_loopback(name.lower()) or headers.get("origin", f"http://{host}") != f"http://{host}":
         return problem(403, "foreign_request", "This server answers only at a loopback address, and to no other site.")
-    if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+    if int(headers.get("content-length", 0)) > limit:
         return as_problem(TooLargeError(_TOO_LARGE))
     return None

@@ -12,6 +12,7 @@ from groundwell import errors
 
 _STATUSES: dict[type[Exception], int] = {
     errors.NotFoundError: 404,
+    errors.ConflictError: 409,
     errors.TooLargeError: 413,
     errors.SettingsError: 503,
     errors.InvalidInputError: 422,

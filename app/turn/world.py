@@ -115,6 +115,7 @@ def _as_evidence(number: int, passage: Passage) -> Evidence:
         as_of=datetime.fromtimestamp(int(passage.updated_at), UTC),
         text=passage.text,
         page=passage.page,
+        rows=passage.rows,
         start=passage.start,
         end=passage.end,
         document_key=passage.document_key,

@@ -78,6 +78,7 @@ documents = _keyed(
     Column("restricted", Boolean, nullable=False),
     Column("updated_at", Double, nullable=False),
     Column("title", Text, nullable=False),
+    Column("title_is_name", Boolean, nullable=False),
     Column("url", Text),
     Column("metadata", JSON, nullable=False),
     # What the document says of itself, before its folder's options are applied.
@@ -119,6 +120,8 @@ chunks = _keyed(
     Column("start", Integer, nullable=False),
     Column("end", Integer, nullable=False),
     Column("page", Integer),
+    # [first, last, total], where it holds only part of a table.
+    Column("rows", JSON(none_as_null=True)),
     Column("language", Text, nullable=False),
     # Of the text that is embedded.
     Column("digest", LargeBinary, nullable=False, index=True),
@@ -147,6 +150,16 @@ changes = _keyed(
     Column("chunk", BigInteger, nullable=False),
     Column("kind", Text, nullable=False),
     Index("changes_in_order", "collection", "key"),
+)
+
+# Uploads that are indexed in the background. Their files wait in the home until the job ends.
+jobs = _keyed(
+    "jobs",
+    Column("id", Text, nullable=False, unique=True),
+    _part_of("collection", "collections"),
+    Column("state", Text, nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("status", JSON, nullable=False),
 )
 
 turns = _keyed(

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile, zip_longest
 from typing import Literal, NamedTuple
 
 import sentencex
@@ -18,7 +20,7 @@ _BREAK = r"[ \t]*+(?:[-*_][ \t]*+){3,}$"
 _BLOCK = re.compile(
     rf"""^(?:
       (?P<code>[ \t]*+(?P<fence>```++|~~~++)[^`\n]*+$[\s\S]*?(?:^[ \t]*+(?P=fence)[`~]*+[ \t]*+$|\Z))
-    | (?P<heading>[ ]{{0,3}}\#{{1,6}}[ \t][^\n]*+)
+    | (?P<heading>[ \f]{{0,3}}\#{{1,6}}[ \t][^\n]*+)
     | (?P<header>{_TABLE})(?P<rows>(?:\n[^\n|]*+\|[^\n]*+)*+)
     | (?P<break>{_BREAK})
     | (?P<underlined>[^\s\-*][^\n]{{0,120}}\n(?:===++|---++)[ \t]*+$)
@@ -32,6 +34,7 @@ _BLOCK = re.compile(
 _ITEM = re.compile(rf"{_BULLET}[ \t]*")
 _CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]{1,3}(?!\w)")
 _LINE = re.compile(r"[^\n]+")
+_FIGURE = re.compile(r"(?!(?:19|20)\d\d$)[-−+($€£¥ ]{0,5}\d[\d,.' ]*(?<!\.\d\d\.\d{4})[%)€元 ]{0,3}")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _YES_AND_NO = dict.fromkeys(("yes", "true", "是", "✓", "✔", "✅"), True) | dict.fromkeys(
     ("no", "false", "否", "✗", "✘", "❌"), False
@@ -77,14 +80,25 @@ def segments(text: str) -> Iterator[Segment]:
         elif block["heading"] or block["underlined"]:
             yield Segment("heading", span, span.start)
         elif block["header"]:
-            header = trimmed(text, *block.span("header"))
+            rows = [trimmed(text, *row.span()) for row in _LINE.finditer(text, *block.span("rows"))]
+            more = list(takewhile(lambda row: _names_columns(row.of(text)), rows[:-1][:3]))
+            header = trimmed(text, block.start("header"), more[-1].end if more else block.end("header"))
             yield Segment("header", header, span.start)
-            for row in _LINE.finditer(text, *block.span("rows")):
-                yield Segment("row", trimmed(text, *row.span()), span.start, header)
+            yield from (Segment("row", row, span.start, header) for row in rows[len(more) :])
         elif block["prose"]:
             bullet = _ITEM.match(text, span.start, span.end)
             for sentence in _sentences(text, bullet.end() if bullet else span.start, span.end):
                 yield Segment("sentence", sentence, span.start, item=bullet is not None)
+
+
+def _names_columns(row: str) -> bool:
+    """Financial tables go on naming their columns under the rule: "| | 2019 | 2018 |"."""
+    first, *rest = cells(row)
+    return (
+        not first
+        and not any(map(is_figure, rest))
+        and any(re.search(r"(?:19|20)\d\d|(?i:illion|thousand)", each) for each in rest)
+    )
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
@@ -119,14 +133,25 @@ def heading_of(source: str) -> tuple[int, str]:
 
 
 def cells(row: str) -> list[str]:
-    """The cells of a table row, or of the first line of a header."""
-    line = row.partition("\n")[0].strip().removeprefix("|").removesuffix("|")
+    """The cells of a table row."""
+    line = row.strip().removeprefix("|").removesuffix("|")
     return [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(line)]
+
+
+def is_figure(cell: str) -> bool:
+    """An amount, with or without its sign, currency or percent mark. A year is none, since years name columns."""
+    return _FIGURE.fullmatch(cell) is not None
+
+
+@lru_cache(maxsize=64)
+def _column_names(header: str) -> list[str]:
+    first, _, *more = header.split("\n")
+    return [" ".join(filter(None, names)) for names in zip_longest(*map(cells, (first, *more)))]
 
 
 def row_as_text(header: str, row: str) -> str:
     """A row in the form that models read best: "Site: Lyon; Seats: 80; not Heated"."""
-    names = cells(header)
+    names = _column_names(header)
     return "; ".join(
         field_as_text(names[at] if at < len(names) else "", value) for at, value in enumerate(cells(row)) if value
     )

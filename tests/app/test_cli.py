@@ -46,6 +46,8 @@ def test_index_search_and_ask(site):
         (["index", "nowhere"], "no file or folder"),
         (["index", ".", "--readers", "hr", "--public"], "not both"),
         (["index", "docs", "-c", "../up"], "collection's name"),
+        (["index", "docs", "--metadata", "team"], "NAME=VALUE"),
+        (["index", "docs", "--base-url", "javascript:x"], "http://"),
         (["ask", "  "], "is empty"),
         (["ask", "Why?", "-c", "other"], "groundwell index FOLDER -c other"),
         (["search", "x", "--mode", "magic"], "'bm25'"),

@@ -1,26 +1,13 @@
 import json
-import subprocess
-import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-import httpx
 import pytest
 
 
 @pytest.fixture(scope="module")
 def client(handbook):
-    command = [Path(sys.executable).with_name("groundwell"), "serve", "--port", "0"]
-    with subprocess.Popen(command, env=handbook.environment(), stderr=subprocess.PIPE, text=True) as server:
-        try:
-            with httpx.Client(base_url=server.stderr.readline().split()[-1], timeout=120, trust_env=False) as client:
-                deadline = time.monotonic() + 240
-                while client.get("/readyz").status_code != 200 and time.monotonic() < deadline:
-                    time.sleep(0.1)
-                yield client
-        finally:
-            server.terminate()
+    with handbook.serving() as (client, _):
+        yield client
 
 
 def test_health(client):

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from corpora.chunking import Chunker, embedded_text
 from corpora.document import Document
+from groundwell.evidence import Rows
 
 BLOCKS = [
     "# One",
@@ -22,7 +23,7 @@ def encoder(models):
 
 
 def chunks_of(encoder, text):
-    return Chunker(encoder)(Document(title="Guide", text=text))
+    return Chunker(encoder)([Document(title="Guide", text=text)])[0]
 
 
 @settings(max_examples=40)
@@ -41,11 +42,26 @@ def test_chunks_carry_their_heading_path(encoder):
 
 
 def test_every_part_of_a_long_table_has_the_header(encoder):
-    header = "| Site | Seats |\n|---|---|\n"
+    header = "Seats in 2026, in hundreds\n\n| Site | Seats |\n|---|---|\n"
     text = header + "\n".join(f"| Town {number} | {number} |" for number in range(200))
     chunks = chunks_of(encoder, text)
     assert 2 < len(chunks) < 20
     assert all(chunk.text.startswith(header) and chunk.text.endswith(text[chunk.start : chunk.end]) for chunk in chunks)
+
+
+def test_a_chunk_knows_which_rows_it_holds_and_wide_rows_are_not_cut_one_to_a_chunk(encoder):
+    row = "| " + " | ".join(f"some words {column}" for column in range(30)) + " |\n"
+    chunks = chunks_of(encoder, row + "|---" * 30 + "|\n" + row * 10)
+    assert [chunk.rows for chunk in chunks] == [Rows(1, 4, 10), Rows(5, 8, 10), Rows(9, 10, 10)]
+    assert chunks_of(encoder, "| a | b |\n|---|---|\n| 1 | 2 |")[0].rows is None
+
+
+def test_a_chunk_lies_on_one_page(encoder):
+    chunks = chunks_of(encoder, "# A\n\nOne.\n\f\n\n\f\nThree.\n\f\n")
+    assert [(chunk.page, chunk.headings, chunk.text) for chunk in chunks] == [
+        (1, ("A",), "# A\n\nOne."),
+        (3, ("A",), "Three."),
+    ]
 
 
 def test_an_exception_stays_with_its_rule(encoder):

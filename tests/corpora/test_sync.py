@@ -1,10 +1,15 @@
 import shutil
+from pathlib import Path
+from unittest import mock
 
 import pytest
 from sqlalchemy import func, select
 
+from app.requests import SearchRequest
+from groundwell import Principal
 from groundwell.errors import NotFoundError
 from groundwell.storage.tables import vectors
+from tests.corpora.samples import word
 
 FILES = {"a.md": "Apples are red.", "b.txt": "Bananas are yellow.", "sub/c.md": "Cherries are dark."}
 
@@ -104,3 +109,75 @@ def test_other_languages_bring_the_multilingual_encoder(site):
     site.index({"假期.md": "员工每年享有二十五天带薪年假。"})
     assert site.search("How much paid holiday do employees get?", mode="embedding")[0].document_id == "假期.md"
     assert site.search("a red fruit", mode="embedding")[0].document_id == "a.md"
+
+
+def test_nothing_is_read_or_embedded_twice(site):
+    site.index({"a.txt": "Apples are red.", "b.md": "# B\n\n## One\n\nFirst.\n\n## Two\n\nSecond."})
+    model = site.models.encoder(site.models.english.encoder).model
+    with mock.patch.object(model, "run", wraps=model.run) as run:
+        with mock.patch("subprocess.Popen") as start:
+            site.index()
+        start.assert_not_called()
+        (site.folder / "a.txt").rename(site.folder / "renamed.txt")
+        site.index({"b.md": "# B\n\n## One\n\nFirst.\n\n## Two\n\nChanged."})
+    assert [text for call in run.call_args_list for text in call.args[0]] == ["B\n## Two\n\nChanged."]
+
+
+def test_a_file_that_fails_keeps_its_last_version_and_gets_new_readers(site):
+    site.index({"a.docx": word("Apples are red.")})
+    assert site.index({"a.docx": b"PK broken"}, options={"readers": ["hr"]}).failed[0].path == "a.docx"
+    assert (site.found("apples"), site.found("apples", Principal())) == (["a.docx"], [])
+
+
+def test_nothing_goes_from_under_a_folder_that_cannot_be_listed(site):
+    site.index(FILES)
+    listing = Path.iterdir
+
+    def refusing(folder):
+        # Permissions do not stop root, as which tests often run.
+        if folder.name == "sub":
+            raise PermissionError(13, "Permission denied")
+        return listing(folder)
+
+    with mock.patch.object(Path, "iterdir", refusing):
+        report = site.index(prune=True)
+    assert (report.removed, [note.path for note in report.failed]) == (0, ["sub"])
+
+
+def test_a_dry_run_tells_what_a_real_run_does_and_changes_nothing(site):
+    assert counts(site.index(FILES, dry_run=True)) == (3, 0, 0, 0)
+    assert site.service.library.collections(Principal()) == []
+    site.index()
+    plan = site.index({"a.md": "Green.", "b.txt": None, "d.md": "Dates."}, options={"readers": []}, dry_run=True)
+    assert plan.planned == {"a.md": "updated", "b.txt": "removed", "d.md": "added"}
+    assert site.found("red yellow dates", Principal()) == ["a.md", "b.txt"]
+    assert counts(site.index()) == counts(plan)
+
+
+def test_globs_metadata_and_url_are_remembered(site):
+    files = {"A b.MD": "Fruit.", "b.txt": "Fruit.", "drafts/c.md": "Fruit.", "d.md": "---\nteam: it\n---\nFruit."}
+    options = {
+        "include": ["*.md"],
+        "exclude": ["drafts/"],
+        "metadata": {"team": "hr"},
+        "base_url": "https://x.example/",
+    }
+    site.index(files, options=options)
+    site.index({"e.md": "Fruit.", "drafts/f.md": "Fruit."})
+    assert site.found("fruit") == ["A b.MD", "d.md", "e.md"]
+    hits = site.search("fruit", filter={"team": "hr"})
+    assert sorted(hit.url for hit in hits) == ["https://x.example/A%20b.MD", "https://x.example/e.md"]
+    assert site.index(options={"include": []}).added == 1
+
+
+def test_another_encoder_embeds_again_and_vectors_never_mix(site):
+    site.index(FILES)
+    watcher = site.open()
+    before = watcher.search(SearchRequest(query="a red fruit", mode="embedding"), Principal()).hits
+    site.index(embedder=site.models.multilingual.encoder)
+    site.index({"d.md": "Dates are sweet."})
+    after = watcher.search(SearchRequest(query="a red fruit", mode="embedding"), Principal()).hits
+    encoder = site.models.encoder(site.models.multilingual.encoder)
+    expected = encoder.embed_passages([hit.text for hit in after]) @ encoder.embed_query("a red fruit")
+    assert (len(before), len(after)) == (3, 4)
+    assert [hit.score for hit in after] == pytest.approx(expected.tolist(), abs=1e-3)

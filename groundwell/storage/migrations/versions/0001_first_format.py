@@ -69,6 +69,7 @@ def upgrade() -> None:
         sa.Column("restricted", sa.Boolean(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("title_is_name", sa.Boolean(), nullable=False),
         sa.Column("url", sa.Text(), nullable=True),
         sa.Column("metadata", sa.JSON(), nullable=False),
         sa.Column("own_metadata", sa.JSON(), nullable=False),
@@ -97,6 +98,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("collection", "path"),
     )
     op.create_table(
+        "jobs",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("collection", _Key, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("status", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "turn_sources",
         sa.Column("turn", _Key, nullable=False),
         sa.Column("document", sa.BigInteger(), nullable=False),
@@ -113,6 +127,7 @@ def upgrade() -> None:
         sa.Column("start", sa.Integer(), nullable=False),
         sa.Column("end", sa.Integer(), nullable=False),
         sa.Column("page", sa.Integer(), nullable=True),
+        sa.Column("rows", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("language", sa.Text(), nullable=False),
         sa.Column("digest", sa.LargeBinary(), nullable=False),
         sa.Column("embedded_by", sa.Text(), nullable=False),

@@ -3,12 +3,11 @@
 import re
 from typing import Any
 
-import chardet
 import yaml
 
-from corpora.document import Document, Reading, group_names, storable, storable_metadata
+from corpora.document import Reading, group_names, storable_metadata
+from corpora.readers.source import Source
 from groundwell.errors import InvalidInputError
-from groundwell.text.segments import heading_of, segments
 
 _FRONT_MATTER = re.compile(
     r"\s*---[ \t]*\n((?:[ \t]*(?:#[^\n]*)?\n)*+[\"']?[\w.-]+[\"']?:(?=\s).*?)\n(?:---|\.\.\.)[ \t]*(?:\n+|\Z)",
@@ -17,29 +16,14 @@ _FRONT_MATTER = re.compile(
 _BOOLEANS = {"true": True, "false": False}
 
 
-def decode(data: bytes) -> str:
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
-    if encoding is None:
-        raise InvalidInputError("holds binary data, not text; check its extension")
-    return storable(data.decode(encoding, errors="replace"))
-
-
-def read_markdown(data: bytes, stem: str) -> Reading:
+def read_markdown(source: Source) -> Reading:
     try:
-        metadata, text = _split_front_matter(decode(data))
+        metadata, text = _split_front_matter(source.text())
         readers = group_names(metadata.pop("readers")) if "readers" in metadata else None
     except (yaml.YAMLError, ValueError, KeyError, TypeError, AttributeError) as error:
         # It may have been meant to name readers, so the text must not be indexed without it.
         raise InvalidInputError(f"its front matter is not valid: {' '.join(str(error).split())[:200]}") from error
-    title = str(metadata.pop("title", None) or title_of(text) or stem)
-    return Reading([Document(title=title, text=text, metadata=metadata, readers=readers)])
-
-
-def title_of(text: str) -> str:
-    """The top-level heading that the text opens with, if it does."""
-    first = next(segments(text[:2000]), None)
-    level, name = heading_of(first.span.of(text)) if first and first.kind == "heading" else (0, "")
-    return name if level == 1 else ""
+    return source.reading(text, title=str(metadata.pop("title", None) or ""), metadata=metadata, readers=readers)
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:

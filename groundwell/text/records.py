@@ -11,22 +11,22 @@ from groundwell.text.segments import field_as_text
 def records_in(text: str) -> list[str]:
     """A line for each object, such as "sku: KB-19; not in stock". Empty unless the text is JSON."""
     try:
-        return list(_records(json.loads(text), "")) if text.lstrip().startswith(("{", "[")) else []
+        return list(records_of(json.loads(text))) if text.lstrip().startswith(("{", "[")) else []
     except (ValueError, RecursionError):
         return []
 
 
-def _records(node: Any, path: str) -> Iterator[str]:
+def records_of(node: Any, path: str = "") -> Iterator[str]:
     if isinstance(node, list):
         for item in node:
-            yield from _records(item, path)
+            yield from records_of(item, path)
     elif isinstance(node, dict):
         fields = {f"{path} {_spaced(name)}".strip(): value for name, value in node.items()}
         nested = {name: value for name, value in fields.items() if isinstance(value, dict | list)}
         if line := "; ".join(_field(name, value) for name, value in fields.items() if name not in nested):
             yield line
         for name, value in nested.items():
-            yield from _records(value, name)
+            yield from records_of(value, name)
     else:
         yield _field(path, node)
 

@@ -1,0 +1,184 @@
+"""The routes for collections, documents and jobs."""
+
+import json
+import mimetypes
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi import Path as InPath
+from pydantic import BaseModel
+from starlette.datastructures import FormData, UploadFile
+
+from app.jobs import Job
+from app.library import CollectionInfo
+from app.requests import MAX_DOCUMENT_ID, MAX_UPLOAD_FILES, DocumentOptions, NewCollection, PutDocument
+from app.service import Service
+from corpora.catalogue import DocumentInfo, WholeDocument
+from corpora.document import Document, storable
+from corpora.readers.kinds import is_readable
+from groundwell import Principal
+from groundwell.errors import InvalidInputError
+
+DocumentId = Annotated[str, InPath(min_length=1, max_length=MAX_DOCUMENT_ID, pattern=r"^[^\x00-\x1f]+$")]
+_DOCUMENT = "/v1/collections/{collection}/documents/{document_id:path}"
+_FILE = {"type": "string", "format": "binary"}
+_OPTIONS = {"metadata": {"type": "string"}, "readers": {"type": "string"}, "public": {"type": "boolean"}}
+
+
+class Collections(BaseModel):
+    collections: list[CollectionInfo]
+
+
+class Documents(BaseModel):
+    """Give `next` as `after` for the next page."""
+
+    documents: list[DocumentInfo]
+    next: str | None
+
+
+class Stored(BaseModel):
+    """`unread` names any pages or attachments of a file that were left out."""
+
+    id: str
+    status: str
+    unread: list[str]
+
+
+def library_routes(service: Service, principal: Principal) -> APIRouter:
+    routes, library, run = APIRouter(), service.library, service.pool.run
+
+    @routes.get("/v1/collections")
+    async def list_collections() -> Collections:
+        return Collections(collections=await run(lambda: library.collections(principal)))
+
+    @routes.post("/v1/collections", status_code=201)
+    async def create_collection(body: NewCollection) -> CollectionInfo:
+        return await run(lambda: library.create(principal, body.name))
+
+    @routes.get("/v1/collections/{collection}")
+    async def get_collection(collection: str) -> CollectionInfo:
+        return await run(lambda: library.collection(principal, collection))
+
+    @routes.delete("/v1/collections/{collection}", status_code=204)
+    async def delete_collection(collection: str) -> None:
+        await run(lambda: library.drop(principal, collection))
+
+    @routes.get("/v1/collections/{collection}/documents")
+    async def list_documents(
+        collection: str, after: str = "", limit: Annotated[int, Query(ge=1, le=1000)] = 100
+    ) -> Documents:
+        found = await run(lambda: library.documents(principal, collection, after, limit + 1))
+        return Documents(documents=found[:limit], next=found[limit - 1].id if len(found) > limit else None)
+
+    @routes.get(_DOCUMENT)
+    async def get_document(collection: str, document_id: DocumentId) -> WholeDocument:
+        return await run(lambda: library.document(principal, collection, document_id))
+
+    @routes.put(_DOCUMENT, openapi_extra=_takes({"file": _FILE}, PutDocument))
+    async def put_document(collection: str, document_id: DocumentId, request: Request, response: Response) -> Stored:
+        """Takes JSON, a form with a `file`, or a file's bytes. Returns once the document can be searched."""
+        document, options, unread = await _document_in(request, document_id, service)
+        applied = options.applied_to(document)
+        report = await run(lambda: library.put(principal, collection, document_id, applied, public=options.public))
+        service.jobs.tidy(principal, collection)
+        response.status_code = 201 if report.added else 200
+        status = "added" if report.added else "updated" if report.updated else "unchanged"
+        return Stored(id=document_id, status=status, unread=unread)
+
+    @routes.delete(_DOCUMENT, status_code=204)
+    async def delete_document(collection: str, document_id: DocumentId) -> None:
+        await run(lambda: library.delete(principal, collection, document_id))
+        service.jobs.tidy(principal, collection)
+
+    @routes.post(
+        "/v1/collections/{collection}/documents",
+        status_code=202,
+        openapi_extra=_takes({"files": {"type": "array", "items": _FILE}}),
+    )
+    async def upload(collection: str, request: Request, response: Response) -> Job:
+        """Indexes a form's files in the background, each under its file name."""
+        async with request.form(max_files=MAX_UPLOAD_FILES) as form:
+            files, options = _form(form, request)
+            job = await run(lambda: service.jobs.submit(principal, collection, files, options))
+        response.headers["Location"] = f"/v1/jobs/{job.id}"
+        return job
+
+    @routes.get("/v1/jobs/{job_id}")
+    async def get_job(job_id: str) -> Job:
+        return await run(lambda: service.jobs.get(principal, job_id))
+
+    return routes
+
+
+async def _document_in(
+    request: Request, document_id: str, service: Service
+) -> tuple[Document, DocumentOptions, list[str]]:
+    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if kind == "application/json":
+        try:
+            fields = json.loads(await request.body())
+        except (ValueError, RecursionError) as error:
+            raise InvalidInputError("The body is not valid JSON.") from error
+        body = PutDocument.of(**{**request.query_params, **fields} if isinstance(fields, dict) else {})
+        return body.document(document_id), body, []
+    with tempfile.NamedTemporaryFile() as copy:
+        if kind == "multipart/form-data":
+            async with request.form(max_files=1) as form:
+                ((name, content),), options = _form(form, request)
+                await service.pool.run(lambda: shutil.copyfileobj(content, copy))
+        else:
+            name, options = (
+                document_id + (mimetypes.guess_extension(kind) or ""),
+                _options(request.query_params.multi_items()),
+            )
+            async for piece in request.stream():
+                copy.write(piece)
+        copy.flush()
+        name = (
+            document_id
+            if is_readable(document_id) and (kind != "multipart/form-data" or not is_readable(name))
+            else name
+        )
+        document, unread = await service.pool.run(lambda: service.library.read_upload(name, Path(copy.name)))
+    return document, options, unread
+
+
+def _form(form: FormData, request: Request) -> tuple[list[tuple[str, BinaryIO]], DocumentOptions]:
+    files = [
+        (storable(each.filename or ""), each.file) for _, each in form.multi_items() if isinstance(each, UploadFile)
+    ]
+    if not files or not all(0 < len(name) <= MAX_DOCUMENT_ID for name, _ in files):
+        raise InvalidInputError(
+            "Send multipart/form-data with one or more named files, as `curl -F files=@a.pdf` does."
+        )
+    fields = [
+        *request.query_params.multi_items(),
+        *((name, each) for name, each in form.multi_items() if isinstance(each, str)),
+    ]
+    return files, _options(fields)
+
+
+def _options(fields: list[tuple[str, str]]) -> DocumentOptions:
+    """From a form or a query, where metadata is JSON text and `readers` may be repeated."""
+    given: dict[str, Any] = dict(fields)
+    if "readers" in given:
+        given["readers"] = ",".join(value for name, value in fields if name == "readers")
+    try:
+        given["metadata"] = json.loads(given.get("metadata") or "null")
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError('metadata: must be JSON, such as {"team": "hr"}.') from error
+    return DocumentOptions.of(**given)
+
+
+def _takes(files: dict[str, Any], body: type[BaseModel] | None = None) -> dict[str, Any]:
+    """Describes a request that is parsed by hand."""
+    content = {"multipart/form-data": {"schema": {"type": "object", "properties": files | _OPTIONS}}}
+    if body:
+        content |= {
+            "application/json": {"schema": body.model_json_schema()},
+            "application/octet-stream": {"schema": _FILE},
+        }
+    return {"requestBody": {"required": True, "content": content}}

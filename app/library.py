@@ -1,0 +1,107 @@
+"""Collections and their documents, changed one request at a time."""
+
+import shutil
+from pathlib import Path
+
+from filelock import Timeout
+from pydantic import BaseModel
+from sqlalchemy import delete
+
+from app.indexing import Indexer, quietly
+from corpora import catalogue
+from corpora.catalogue import DocumentInfo, WholeDocument
+from corpora.collections import Collection, all_collections, find_collection
+from corpora.document import Document
+from corpora.edits import delete_document, put_documents
+from corpora.embedding import count_unembedded, drop_unused_vectors
+from corpora.readers.pool import ReaderPool
+from corpora.report import IndexReport
+from corpora.scope import Scope
+from groundwell import Principal
+from groundwell.errors import ConflictError, InvalidInputError
+from groundwell.storage.tables import collections, documents
+from retrieval.indexes import folder_of
+
+
+class CollectionInfo(BaseModel, frozen=True):
+    """`documents` counts those that the caller may read. `unembedded` chunks are found by keyword only."""
+
+    name: str
+    embedder: str | None
+    documents: int
+    unembedded: int
+
+
+class Library:
+    def __init__(self, indexer: Indexer) -> None:
+        self._indexer = indexer
+        self._database = indexer.database
+
+    def collections(self, principal: Principal) -> list[CollectionInfo]:
+        with self._database.read() as connection:
+            names = [each.name for each in all_collections(connection, principal.tenant)]
+        return [self.collection(principal, name) for name in names]
+
+    def collection(self, principal: Principal, name: str) -> CollectionInfo:
+        with self._database.read() as connection:
+            found = find_collection(connection, principal.tenant, name)
+            held = catalogue.count_documents(connection, Scope(principal), found.key)
+            return CollectionInfo(
+                name=name, embedder=found.encoder, documents=held, unembedded=count_unembedded(connection, found)
+            )
+
+    def create(self, principal: Principal, name: str) -> CollectionInfo:
+        if any(each.name == name for each in self.collections(principal)):
+            raise ConflictError(f"There is already a collection named {name!r}. Choose another name, or use it.")
+        self._indexer.writer(principal.tenant, name)
+        return self.collection(principal, name)
+
+    def drop(self, principal: Principal, name: str) -> None:
+        collection = self._find(principal, name)
+        try:
+            with self._indexer.turn_at(collection, wait=False), self._database.write() as connection:
+                connection.execute(delete(collections).where(collections.c.key == collection.key))
+                drop_unused_vectors(connection, principal.tenant)
+        except Timeout as error:
+            raise ConflictError(f"The collection {name!r} is being indexed. Delete it once that has ended.") from error
+        self._indexer.searcher.forget(collection)
+        shutil.rmtree(folder_of(self._indexer.home, collection), ignore_errors=True)
+
+    def documents(self, principal: Principal, name: str, after: str, limit: int) -> list[DocumentInfo]:
+        key = self._find(principal, name).key
+        with self._database.read() as connection:
+            return catalogue.list_documents(connection, Scope(principal), key, after, limit)
+
+    def document(self, principal: Principal, name: str, document_id: str) -> WholeDocument:
+        key = self._find(principal, name).key
+        with self._database.read() as connection:
+            return catalogue.whole_document(connection, Scope(principal), key, document_id)
+
+    def read_upload(self, file_name: str, path: Path) -> tuple[Document, list[str]]:
+        """The one document of a file, and what of it was left unread."""
+        with ReaderPool(self._indexer.limits) as readers:
+            (reading,) = readers.read_all([(file_name, path)])
+        if not reading.documents:
+            raise InvalidInputError(f"{file_name}: {'; '.join(reading.problems) or 'holds no document'}.")
+        if reading.documents[0].name:
+            raise InvalidInputError(f"{file_name}: its rows are documents with their own ids. Upload it as a job.")
+        return reading.documents[0], reading.problems
+
+    def put(
+        self, principal: Principal, name: str, document_id: str, document: Document, *, public: bool
+    ) -> IndexReport:
+        """Returns once the document can be searched in every mode, even while a job runs. Makes the collection."""
+        writer, report = self._indexer.writer(principal.tenant, name), IndexReport()
+        put_documents(writer, {document_id: document}, report, public=public)
+        writer.after_write()
+        self._indexer.embed(writer, quietly, documents.c.id == document_id)
+        return report
+
+    def delete(self, principal: Principal, name: str, document_id: str) -> None:
+        key = self._find(principal, name).key
+        with self._database.write() as connection:
+            delete_document(connection, key, document_id)
+
+    def _find(self, principal: Principal, name: str) -> Collection:
+        with self._database.read() as connection:
+            return find_collection(connection, principal.tenant, name)

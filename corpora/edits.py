@@ -1,0 +1,51 @@
+"""Documents put and deleted one by one, by id, rather than by a folder's sync."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from corpora import store
+from corpora.catalogue import no_such_document
+from corpora.document import Document
+from corpora.ledger import forget_files
+from corpora.report import IndexReport
+from corpora.store import Entry, Held, batched
+from corpora.writer import CollectionWriter
+from groundwell.storage.tables import documents, files
+
+
+def put_documents(writer: CollectionWriter, given: dict[str, Document], report: IndexReport, *, public: bool) -> None:
+    """A document keeps its readers unless it names others, or `public` lifts its own.
+
+    One that came from a folder stays that folder's: it has the folder's readers, and the next sync restores its file.
+    """
+    for ids in batched(list(given)):
+        with writer.database.read() as connection:
+            before = {each.id: each for each in store.held(connection, writer.collection.key, documents.c.id.in_(ids))}
+        entries = []
+        for document_id in ids:
+            old = before.get(document_id)
+            document = replace(given[document_id], name=old.name if old else "")
+            entry = Entry(document_id, old.origin if old else None, document, public)
+            if old and old.is_unchanged_by(entry):
+                report.unchanged += 1
+            else:
+                report.count("updated" if old else "added", document_id)
+                entries.append(entry)
+        if entries:
+            with writer.database.write() as connection:
+                _unstamp(connection, writer.collection.key, [before[each.id] for each in entries if each.id in before])
+            writer.put(entries)
+
+
+def delete_document(connection: Connection, collection: int, document_id: str) -> None:
+    held = store.held(connection, collection, documents.c.id == document_id)
+    if not held:
+        raise no_such_document(document_id)
+    _unstamp(connection, collection, held)
+    store.remove(connection, collection, [held[0].key])
+
+
+def _unstamp(connection: Connection, collection: int, changed: Sequence[Held]) -> None:
+    forget_files(connection, collection, files.c.path.in_([each.origin for each in changed if each.origin]))
