@@ -33,3 +33,20 @@ def answers(
     ):
         scores = [score for dataset in datasets for score in measure(service, dataset, Path(home), sample, bar)]
     output.print_json(scores) if as_json else print_scores(scores)
+
+
+@commands.command()
+def indexing(
+    folder: Annotated[Path, typer.Argument(help="An English data set in the BEIR layout.")],
+    sample: Annotated[int | None, typer.Option(min=1, help="At most so many documents, judged ones first.")] = None,
+    as_json: Json = False,
+) -> None:
+    """How long indexing takes, beside those of LlamaIndex, Haystack and txtai that are installed."""
+    from app.cli import output
+    from evals.datasets import read_judged
+    from evals.indexing import measure, print_timings
+
+    judged = read_judged(folder)
+    with tempfile.TemporaryDirectory() as home, open_service(Path(home)) as service, output.progress_bar() as bar:
+        timings = list(measure(service, judged, Path(home), sample, bar))
+    output.print_json(timings) if as_json else print_timings(timings)

@@ -1,5 +1,6 @@
-"""Data sets for answering: `corpus.jsonl` beside `questions.jsonl`."""
+"""Data sets: `corpus.jsonl`, beside questions with answers or queries with judgements."""
 
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -59,9 +60,32 @@ def find_datasets(folders: Sequence[Path]) -> list[Dataset]:
     return datasets
 
 
+@dataclass(frozen=True, slots=True)
+class Judged:
+    """Queries by id, each with the grades of the documents that are relevant to it."""
+
+    corpus: list[CorpusRow]
+    queries: dict[str, str]
+    relevance: dict[str, dict[str, int]]
+
+
+def read_judged(folder: Path) -> Judged:
+    """A folder in the BEIR layout."""
+    corpus, queries = (_rows(folder / f"{name}.jsonl", CorpusRow) for name in ("corpus", "queries"))
+    relevance: dict[str, dict[str, int]] = {}
+    for file in folder.glob("qrels/*.tsv"):
+        for query, document, grade in re.findall(
+            r"(?m)^(\S+)\t(\S+)\t([1-9]\d*)$", Source("", file.read_bytes()).text()
+        ):
+            relevance.setdefault(query, {})[document] = int(grade)
+    if not relevance:
+        raise NotFoundError(f"There are no judgements in {folder}/qrels/*.tsv. Check the path.")
+    return Judged(corpus, {row.id: row.text for row in queries if row.id in relevance}, relevance)
+
+
 def _rows(file: Path, kind: type[Row]) -> list[Row]:
     if not file.is_file():
-        raise NotFoundError(f"There is no {file}. A data set needs corpus.jsonl and questions.jsonl.")
+        raise NotFoundError(f"There is no {file}. Check the path.")
     rows = []
     for number, line in enumerate(Source(file.name, file.read_bytes()).text().split("\n"), start=1):
         try:
