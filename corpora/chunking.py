@@ -3,8 +3,9 @@
 import hashlib
 import re
 from bisect import bisect, bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from corpora.document import Document
@@ -12,6 +13,7 @@ from groundwell.evidence import Rows, place_of
 from groundwell.text.language import language_of
 from groundwell.text.segments import Segment, Span, heading_of, is_qualifier, leads_in, segments, trimmed
 from inference.encoders import SentenceEncoder
+from inference.local_model import LocalModel
 
 _VERSION = 1
 _FEWEST_ROWS = 4
@@ -20,7 +22,12 @@ _WIDEST_CHUNK = 600
 _CAPTION_TOKENS = 60
 _LONGEST_CAPTION = 160
 _LONGEST_HEADING = 300
-_MARKUP = re.compile(r"(?<=\])\([^()\s]*+\)|^[ \t]*+\|[ \t|:-]*+$|\|", re.MULTILINE)
+_LONGEST_WORD = 100
+_WORDS_KEPT = 200_000
+_SHORT_CODE = 400
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_RULE = re.compile(r"^[ \t]*+\|[ \t|:-]*+$", re.MULTILINE)
+_LINK_TARGET = re.compile(r"\]\([^()\s]*+\)")
 
 _Section = tuple[tuple[str, ...], list[Segment]]
 """A heading path, and the segments under it."""
@@ -59,43 +66,54 @@ def _title(document: Document) -> str:
 
 def _without_markup(text: str) -> str:
     """Link targets and table borders take many tokens and say nothing."""
-    return _MARKUP.sub(" ", text) if "|" in text or "](" in text else text
+    text = _LINK_TARGET.sub("]", text)
+    return _RULE.sub("", text).replace("|", " ") if "|" in text else text
+
+
+class _Tokens(dict[str, int]):
+    """Tokens by word. Tokenizers part text at white space first, so a text has as many as its words together."""
+
+    def __init__(self, model: LocalModel) -> None:
+        self._model = model
+
+    def __missing__(self, word: str) -> int:
+        return self._model.count([word])[0]
+
+    def learn(self, words: set[str]) -> None:
+        if len(self) > _WORDS_KEPT:
+            self.clear()
+        short = [word for word in words.difference(self) if len(word) <= _LONGEST_WORD]
+        self.update(zip(short, self._model.count(short), strict=True))
+
+    def count(self, text: str) -> int:
+        return sum(map(self.__getitem__, _without_markup(text).split()))
 
 
 class Chunker:
     def __init__(self, encoder: SentenceEncoder) -> None:
         self._encoder = encoder
+        self._tokens = _Tokens(encoder.model)
 
     @property
     def signature(self) -> str:
         """Documents cut under another signature are cut again."""
         return f"{_VERSION}:{self._encoder.model.name}"
 
+    @cached_property
+    def _capacity(self) -> int:
+        return self._encoder.capacity
+
     def __call__(self, documents: Sequence[Document]) -> list[list[Chunk]]:
-        """The chunks of each document. Many at once are quicker, since tokens are then counted on all cores."""
-        sections = [list(_sections(document.text)) for document in documents]
-        texts = (
-            _without_markup(text)
-            for document, each in zip(documents, sections, strict=True)
-            for headings, section in each
-            for text in (place_of(_title(document), headings), *(part.span.of(document.text) for part in section))
-        )
-        distinct = list(dict.fromkeys(texts))
-        tokens = dict(zip(distinct, self._encoder.model.count(distinct), strict=True))
+        """The chunks of each document. Many at once are quicker, since each distinct word is tokenised once."""
+        self._tokens.learn({word for document in documents for word in _without_markup(document.text).split()})
+        return [list(self._chunks(document)) for document in documents]
 
-        def size(text: str) -> int:
-            plain = _without_markup(text)
-            return tokens[plain] if plain in tokens else self._encoder.model.count([plain])[0]
-
-        return [list(self._chunks(*each, size)) for each in zip(documents, sections, strict=True)]
-
-    def _chunks(self, document: Document, sections: list[_Section], size: Callable[[str], int]) -> Iterator[Chunk]:
-        text = document.text
+    def _chunks(self, document: Document) -> Iterator[Chunk]:
+        text, capacity, size = document.text, self._capacity, self._tokens.count
         page_ends = [match.start() for match in re.finditer("\f", text)]
-        for headings, section in sections:
-            capacity = self._encoder.capacity
+        for headings, section in _sections(text):
             room = max(capacity - size(place_of(_title(document), headings)), capacity // 2)
-            pieces = [piece for segment in section for piece in self._pieces(text, segment, room, size)]
+            pieces = [piece for segment in section for piece in self._pieces(text, segment, room)]
             tables = _tables(text, section)
             start = 0
             while start < len(pieces):
@@ -110,16 +128,16 @@ class Chunker:
                 yield Chunk(*span, body, headings, page, _rows(run, tables), language_of(body), digest.digest())
                 start = end
 
-    def _pieces(self, text: str, segment: Segment, room: int, size: Callable[[str], int]) -> Iterator[_Piece]:
+    def _pieces(self, text: str, segment: Segment, room: int) -> Iterator[_Piece]:
         """The segment with its tokens; in parts if it is too long for a chunk, unless it belongs to a table."""
-        tokens = size(segment.span.of(text))
+        tokens = self._tokens.count(segment.span.of(text))
         if tokens <= room or segment.kind in ("header", "row"):
             yield segment, tokens
             return
         at = segment.span.start
         for window in self._encoder.model.windows(segment.span.of(text), room):
             if window.strip():
-                yield replace(segment, span=trimmed(text, at, at + len(window))), size(window)
+                yield replace(segment, span=trimmed(text, at, at + len(window))), self._tokens.count(window)
             at += len(window)
 
 
@@ -161,9 +179,16 @@ def _sections(text: str) -> Iterator[_Section]:
             path = {above: each for above, each in path.items() if above < level} | {level: name[:_LONGEST_HEADING]}
         if segment.item and not (section and section[-1].block == segment.block):
             segment = replace(segment, span=Span(segment.block, segment.span.end))  # It keeps its bullet.
-        section.append(segment)
+        section += _lines(text, segment) if segment.kind == "code" else [segment]
     if section:
         yield tuple(path.values()), section
+
+
+def _lines(text: str, code: Segment) -> list[Segment]:
+    """Long code line by line, so that a chunk ends where a line does."""
+    if code.span.end - code.span.start <= _SHORT_CODE:
+        return [code]
+    return [Segment("code", Span(*line.span()), code.block) for line in _LINE.finditer(text, *code.span)]
 
 
 def _cut(text: str, pieces: list[_Piece], start: int, room: int) -> int:
@@ -192,5 +217,7 @@ def _cut(text: str, pieces: list[_Piece], start: int, room: int) -> int:
 
 
 def _may_part(text: str, before: Segment, after: Segment) -> bool:
+    if before.kind == after.kind == "code":
+        return True
     opens = before.kind in ("heading", "header") or leads_in(before.span.of(text))
     return not opens and not is_qualifier(after.span.of(text))

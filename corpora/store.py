@@ -42,6 +42,9 @@ class Held(NamedTuple):
         return mine == (entry.origin, document.digest(), document.title, document.metadata, readers)
 
 
+_HELD = select(*documents.c[Held._fields])
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     """A document under the id that it is to have. `origin` is the file that it came from.
@@ -56,7 +59,7 @@ class Entry:
 
 
 def held(connection: Connection, collection: int, which: ColumnElement[bool]) -> list[Held]:
-    rows = connection.execute(select(*documents.c[Held._fields]).where(documents.c.collection == collection, which))
+    rows = connection.execute(_HELD.where(documents.c.collection == collection, which))
     return [Held(*row) for row in rows]
 
 

@@ -33,11 +33,14 @@ class FolderSync:
         self._scan = scan(self._root, self._folders)
         self._holdings = ledger.holdings()
         self._batch: dict[str, Entry] = {}
-        self._batch_characters = 0
-        self._stamps: dict[str, str | None] = {}
-        """To store with the next batch."""
-        self._unsettled: list[str] = []
-        """Files whose stamp waits for the end of the run."""
+        self._new: list[Entry] = []
+        """For the next batch too, once it is known whether their ids are free."""
+        self._characters = 0
+        self._finished: list[str] = []
+        """Files read whole since the last batch."""
+        self._unsettled: set[str] = set()
+        """Files that have lost a document, or want an id that is taken. Their stamps are stored `_late`."""
+        self._late: list[str] = []
         self._contested: list[Entry] = []
         """New documents whose id is held by another that may yet turn out to be leaving."""
         self._leaving: dict[int, Held] = {}
@@ -84,20 +87,18 @@ class FolderSync:
 
     def _take(self, file: str, reading: Reading) -> None:
         before = {each.name: each for each in self._ledger.from_files([file])} if file in self._holdings else {}
-        contested, new = len(self._contested), []
         for document in reading.documents:
             if old := before.pop(document.name, None):
                 self._replace(old, file, document)
             else:
-                new.append(Entry(document.name or self._shown(file), file, document))
-        self._add(new)
+                self._new.append(Entry(document.name or self._shown(file), file, document))
+                self._queued(self._new[-1])
         if reading.problems:
             self._report.failed.append(self._note(file, "; ".join(reading.problems)))
-        elif before or len(self._contested) > contested:
-            self._leaving |= {each.key: each for each in before.values()}
-            self._unsettled.append(file)
         else:
-            self._stamps[file] = self._scan.stamps[file]
+            self._leaving |= {each.key: each for each in before.values()}
+            self._finished.append(file)
+            self._unsettled.update([file] if before else [])
 
     def _replace(self, old: Held, file: str, document: Document) -> None:
         entry = Entry(old.id, file, document, self._opens)
@@ -105,16 +106,20 @@ class FolderSync:
             self._report.unchanged += 1
         else:
             self._report.count("updated", old.id)
-            self._queue(entry)
+            self._batch[entry.id] = entry
+            self._queued(entry)
 
-    def _add(self, entries: list[Entry]) -> None:
-        holders = {each.id: each.origin for each in self._ledger.with_ids([each.id for each in entries])}
-        holders |= {each.id: self._batch[each.id].origin for each in entries if each.id in self._batch}
-        for entry in entries:
+    def _place_new(self) -> None:
+        """Moves the new documents into the batch, each under an id that is free."""
+        holders = {each.id: each.origin for each in self._ledger.with_ids([each.id for each in self._new])}
+        for entry in self._new:
+            if entry.id in self._batch:
+                holders[entry.id] = self._batch[entry.id].origin
             if entry.id not in holders:
                 self._admit(entry)
             elif Path(holders[entry.id] or "").is_relative_to(self._root):
                 self._contested.append(entry)
+                self._unsettled.add(str(entry.origin))
             else:
                 self._admit(self._prefixed(entry))
 
@@ -122,7 +127,7 @@ class FolderSync:
         self._report.count("added", entry.id)
         if self._holdings:
             self._arrived.add(entry.document.digest())
-        self._queue(entry)
+        self._batch[entry.id] = entry
 
     def _settle_contested(self) -> None:
         """A row that moved from one file to another keeps its id; one that only shares the id gets a prefix."""
@@ -133,6 +138,7 @@ class FolderSync:
                 self._replace(old, str(entry.origin), entry.document)
             else:
                 self._admit(self._prefixed(entry))
+                self._queued(entry)
         self._flush()
 
     def _remove_leaving(self, gone: list[str]) -> None:
@@ -145,20 +151,22 @@ class FolderSync:
             self._report.failed.append(FileNote(str(self._root), reason))
             self._leaving = {key: each for key, each in self._leaving.items() if key not in lost}
         else:
-            stamps |= {file: self._scan.stamps[file] for file in self._unsettled}
+            stamps |= {file: self._scan.stamps[file] for file in self._late}
         self._ledger.record(removed=sorted(self._leaving), stamps=stamps)
         for each in self._leaving.values():
             self._report.count("removed", each.id)
 
-    def _queue(self, entry: Entry) -> None:
-        self._batch[entry.id] = entry
-        self._batch_characters += len(entry.document.text)
-        if len(self._batch) >= _BATCH_DOCUMENTS or self._batch_characters >= _BATCH_CHARACTERS:
+    def _queued(self, entry: Entry) -> None:
+        self._characters += len(entry.document.text)
+        if len(self._batch) + len(self._new) >= _BATCH_DOCUMENTS or self._characters >= _BATCH_CHARACTERS:
             self._flush()
 
     def _flush(self) -> None:
-        self._ledger.record(list(self._batch.values()), stamps=self._stamps)
-        self._batch, self._batch_characters, self._stamps = {}, 0, {}
+        self._place_new()
+        self._late += [file for file in self._finished if file in self._unsettled]
+        stamps = {file: self._scan.stamps[file] for file in self._finished if file not in self._unsettled}
+        self._ledger.record(list(self._batch.values()), stamps=stamps)
+        self._batch, self._new, self._finished, self._characters = {}, [], [], 0
 
     def _prefixed(self, entry: Entry) -> Entry:
         """Under its folder's name; if that is taken too, under the name and a number."""

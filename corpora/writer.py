@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from sqlalchemy import Connection, select
 
@@ -29,6 +30,7 @@ class CollectionWriter:
         self.database = database
         self.after_write: Callable[[], object] = lambda: None
         self._models = models
+        self._chunker = lru_cache(maxsize=1)(lambda name: Chunker(models.encoder(name)))
         with database.write() as connection:
             self.collection = (ensure_collection if create else find_collection)(connection, tenant, name)
 
@@ -53,7 +55,7 @@ class CollectionWriter:
         """One transaction: a search sees each document's old version or its new one."""
         if self.collection.encoder is None:
             self._choose_encoder(Counter(language_of(entry.document.text) for entry in entries))
-        chunker = Chunker(self.encoder)
+        chunker = self._chunker(self.encoder.model.name)
         cuts = list(zip(entries, chunker([entry.document for entry in entries]), strict=True))
         with self.database.write() as connection:
             self._reread(connection)
@@ -85,7 +87,7 @@ class CollectionWriter:
             self.use_encoder(self._models.multilingual.encoder if mixed else english, chosen=False)
 
     def _recut_some(self) -> bool:
-        chunker = Chunker(self.encoder)
+        chunker = self._chunker(self.encoder.model.name)
         stale = (documents.c.collection == self.collection.key) & (documents.c.chunker != chunker.signature)
         with self.database.read() as connection:
             columns = select(*documents.c["key", "version", "title", "title_is_name"], texts.c.text).join_from(

@@ -27,7 +27,14 @@ class ExportedRunner:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+        options.add_session_config_entry("optimization.enable_gelu_approximation", "1")
+        self._session = onnxruntime.InferenceSession(
+            # The fused form of that step is the slower one on a CPU.
+            network,
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
         self._fields = [field.name for field in self._session.get_inputs()]
         self._tokenizer = tokenizer
 

@@ -1,5 +1,6 @@
 """The commands: each parses its arguments, calls the service and prints."""
 
+import gc
 import io
 import sys
 from collections.abc import Iterator
@@ -143,6 +144,7 @@ def main() -> None:
     """Exits 2 on wrong usage, and 3 when something that the command needs is not working."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal that lacks a character must not end the command.
+    gc.set_threshold(50_000)  # Indexing makes millions of small objects, and almost no cycles.
     for plug_in in entry_points(group="groundwell.commands"):
         commands.add_typer(plug_in.load(), name=plug_in.name)
     try:

@@ -93,7 +93,10 @@ class Quoter:
 def _coverages(question: str, candidates: list[Candidate]) -> list[float]:
     """The share of the question's terms that each candidate has, the rarer terms weighing more."""
     asked = set(content_terms(question)) - _ANY_DOCUMENT
-    shared = [asked.intersection(content_terms(candidate.reading)) for candidate in candidates]
+    shared = [
+        asked.intersection(content_terms(f"{candidate.evidence.place}\n{candidate.reading}"))
+        for candidate in candidates
+    ]
     frequency = Counter(term for terms in shared for term in terms)
     weights = {term: math.log(1 + len(candidates) / (1 + frequency[term])) for term in asked}
     return [sum(weights[term] for term in terms) / (sum(weights.values()) or 1) for terms in shared]

@@ -20,6 +20,7 @@ _ASKS_FOR_A_DATE = re.compile(
 _ASKS_FOR_A_NAME = re.compile(r"\b(?:who|whom|whose|where|which)\b|谁|哪", re.IGNORECASE)
 _UNIVERSAL = re.compile(r"^(?:All|Every|Any) |所有|全部|任何")
 _BRIEF = 4
+_OPENING = 300
 _AMOUNTS = ("number", "money", "percentage", "quantity", "duration")
 _ASKS_FOR = [
     (r"\b(?:prices?|costs?|fees?)\b|多少钱|价格|售价|费用", ("money", "number", "percentage")),
@@ -53,6 +54,7 @@ class Subject:
         """Whether the candidate is about what the question names."""
         own = [candidate.reading, candidate.evidence.place]
         layers = [*own, *candidate.preceding(), candidate.evidence.source, *candidate.following()]
+        layers.append(self._opening(candidate))
         general = _UNIVERSAL.search(candidate.text)
         document = [item.text for item in self._evidence if general and item.source == candidate.evidence.source]
         return (
@@ -72,6 +74,19 @@ class Subject:
         more = max((len(theirs - shared) for theirs in map(self._shared_with, misfits) if theirs > shared), default=0)
         of_another = min(1 + more, 3) if more else 0
         return only_names + no_value + missing_row + max(of_another, 3 * self._is_another_kind(candidate))
+
+    def _opening(self, candidate: Candidate) -> str:
+        """A document's first lines say what all of it is about, unless they list what its sections are about."""
+        own = candidate.evidence
+        for item in self._evidence:
+            if (
+                item.source == own.source
+                and item.start == 0 != own.start
+                and own.headings[: len(item.headings)] == item.headings
+            ):
+                opening, sections = item.text[:_OPENING], own.headings[len(item.headings) :]
+                return "" if any(heading in opening for heading in sections if heading != own.title) else opening
+        return ""
 
     def _is_another_kind(self, candidate: Candidate) -> bool:
         """The "staff wifi" is asked for, no evidence says "staff", and the candidate has the "guest wifi"."""
@@ -98,7 +113,10 @@ class Subject:
             stated = [part for each in _values(layer) for part in _parts(each) if _same_sort(part, value)]
             if any(mine.agrees_with(theirs) for mine in asked for theirs in stated):
                 return True
-            if value.figure and value.text in layer:  # A year inside a word, as in "FY2026".
+            # Inside a longer word, as in "FY2026" or "Lucene-BM25".
+            if re.search(
+                rf"(?<!\d){re.escape(value.text)}(?![\w-])" if value.figure else rf"-{re.escape(value.text)}\b", layer
+            ):
                 return True
             if stated:
                 return False

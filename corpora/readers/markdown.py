@@ -31,7 +31,7 @@ def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     block = _FRONT_MATTER.match(text)
     if block is None:
         return {}, text
-    if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(block[1], yaml.CSafeLoader)):
+    if "&" in block[1] and any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(block[1], yaml.CSafeLoader)):
         raise ValueError("it uses an alias; write the value out")
     return storable_metadata(dict(yaml.load(block[1], _Yaml))), text[block.end() :]
 

@@ -19,6 +19,7 @@ from groundwell.errors import InvalidInputError
 _MOST_LANGUAGES = 4
 _LEAST_CONFIDENCE = 50
 _A_PAGE_OF_WORDS = 15
+_HEADING = re.compile(r"[A-Z][A-Z &/-]{5,60}")
 _COLUMN_GAP = 2.5
 """In heights of a word."""
 
@@ -85,6 +86,8 @@ def _paragraph(words: list[list[str]]) -> str:
         for left, right in pairwise(line)
     )
     texts = [unwrapped(word[11] for word in line) for line in lines]
+    if len(texts) == 1 and not tabular and _HEADING.fullmatch(texts[0]):
+        return f"## {texts[0]}"
     return (
         "\n\n".join(texts)
         if tabular

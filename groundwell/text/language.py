@@ -1,11 +1,13 @@
 """Which language a text is in, which decides the models that can read it."""
 
+import re
+
 import py3langid
 import regex
 
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--[\p{Latin}\p{Greek}\p{Common}]]+|\p{Greek}{4,}", regex.V1)
 _PROSE = regex.compile(r"(?<![\w.])(?:\p{Lu}?\p{Ll}+[,;:'’]?[ \n']){4,}+\p{Ll}*")
-_ENGLISH = regex.compile(r" (?:the|and|that|with|are|this|from|you|which|be) ")
+_ENGLISH = re.compile(r" (?:the|and|that|with|are|this|from|you|which|or|if|not|when|can)(?= )")
 _SAMPLE = 2000
 _ENOUGH_PROSE = 40
 
@@ -16,10 +18,15 @@ def language_of(text: str) -> str:
     foreign = "" if text.isascii() else " ".join(_OTHER_SCRIPT.findall(text))
     if len(foreign.encode()) > 0.15 * len(text):
         return _classify(foreign)
-    if len(_ENGLISH.findall(text)) * 120 >= len(text):  # Most text is settled here, ten times as fast.
+    if _is_plainly_english(text):
         return "en"
     prose = " ".join(_PROSE.findall(text))
-    return _classify(prose) if len(prose) >= _ENOUGH_PROSE else "en"
+    return "en" if len(prose) < _ENOUGH_PROSE or _is_plainly_english(prose) else _classify(prose)
+
+
+def _is_plainly_english(text: str) -> bool:
+    """Most text is settled by its small words, many times faster than by the classifier."""
+    return len(_ENGLISH.findall(text)) * 80 >= len(text)
 
 
 def _classify(text: str) -> str:

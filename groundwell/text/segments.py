@@ -32,6 +32,7 @@ _BLOCK = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _ITEM = re.compile(rf"{_BULLET}[ \t]*")
+_ONE_SENTENCE = re.compile(r"[^\s.?!\x80-\U0010ffff](?:[^\n.?!\x80-\U0010ffff]|\.(?=[a-z/.])){0,400}+[.?!]?")
 _CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]{1,3}(?!\w)")
 _LINE = re.compile(r"[^\n]+")
 _FIGURE = re.compile(r"(?!(?:19|20)\d\d$)[-−+($€£¥ ]{0,5}\d[\d,.' ]*(?<!\.\d\d\.\d{4})[%)€元 ]{0,3}")
@@ -103,6 +104,9 @@ def _names_columns(row: str) -> bool:
 
 def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
     """Read a window at a time, since the splitter's work grows with the square of its text."""
+    if _ONE_SENTENCE.fullmatch(text, start, end):
+        yield trimmed(text, start, end)
+        return
     while start < end:
         window = text[start : min(end, start + LONGEST_SENTENCE)]
         cuts = [start + found["end_index"] for found in sentencex.get_sentence_boundaries("en", window)]
@@ -118,6 +122,8 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
 
 def trimmed(text: str, start: int, end: int) -> Span:
     """The span without the white space at its ends."""
+    if start < end and not text[start].isspace() and not text[end - 1].isspace():
+        return Span(start, end)
     piece = text[start:end]
     start += len(piece) - len(piece.lstrip())
     return Span(start, start + len(piece.strip()))

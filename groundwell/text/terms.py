@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -38,7 +39,7 @@ def fold(text: str) -> str:
 
 
 def has_cjk(text: str) -> bool:
-    return _IS_CJK.search(text) is not None
+    return not text.isascii() and _IS_CJK.search(text) is not None
 
 
 def is_negated(text: str) -> bool:
@@ -52,17 +53,28 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """Every term of the text, with repeats."""
-    return [term for word in words(text) for term in _terms_of(word)]
+    # Chinese has no spaces, so its long pieces would fill the memory and never come again.
+    return _analysed(text) if has_cjk(text) else list(chain.from_iterable(map(_remembered, text.split())))
 
 
 def content_terms(text: str) -> list[str]:
     """The terms that say what the text is about: those of function and question words are left out."""
     kept = (word for word in words(_STOP_PHRASES.sub(" ", text)) if word.removesuffix("'s") not in STOP_WORDS)
-    return [term for word in kept for term in _terms_of(word)]
+    return terms(" ".join(kept))
 
 
-@lru_cache(maxsize=50_000)
+def _analysed(piece: str) -> list[str]:
+    return [term for word in words(piece) for term in _terms_of(word)]
+
+
+# Most of what stands between two spaces has been seen before.
+_remembered = lru_cache(maxsize=100_000)(_analysed)
+
+
+@lru_cache(maxsize=20_000)
 def _terms_of(word: str) -> tuple[str, ...]:
+    if word.isascii() and word.isalnum():
+        return (_stem(word),)
     if has_cjk(word):
         return (*word, *(word[at : at + 2] for at in range(len(word) - 1)))
     word = word.removesuffix("'s").replace(",", "")
