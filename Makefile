@@ -10,6 +10,8 @@ demo: install
 	@echo
 	$(BIN)/groundwell ask "How long do refunds take?"
 	@echo
+	$(BIN)/groundwell ask "How much does the X300 cost?"
+	@echo
 	$(BIN)/groundwell ask "去北京出差的住宿上限是多少？"
 
 test: .venv/.installed-dev

@@ -18,7 +18,7 @@ class Rows:
 class Evidence:
     """`start` and `end` count code points in the stored document.
 
-    Rows from the middle of a table have their header put before them, so `text` always ends with that
+    Rows from the middle of a table have its caption and header put before them, so `text` always ends with that
     span and is otherwise equal to it. `document_key` links whatever is derived from `text` to its document.
     """
 
