@@ -16,7 +16,7 @@ def normalised(ranking: Ranking, floor: float | None = None) -> Ranking:
 
 def fused(weighted: Iterable[tuple[Ranking, float]]) -> Ranking:
     """The weighted mean, best first. A chunk that a ranking lacks scores 0 there; an empty ranking has no say."""
-    rankings = [(ranking, weight) for ranking, weight in weighted if ranking]
+    rankings = [(ranking, weight) for ranking, weight in weighted if ranking and weight]
     total = sum(weight for _, weight in rankings)
     scores: Ranking = defaultdict(float)
     for ranking, weight in rankings:

@@ -29,7 +29,7 @@ class Indexes:
         self._database = database
         self._key = collection.key
         self._keywords_revision = self._vectors_revision = -1
-        self._unembedded = 0
+        self._embedded = 0.0
         self.allowed = lru_cache(maxsize=64)(self._allowed)
 
     def refresh_keywords(self, collection: Collection) -> bool:
@@ -40,14 +40,15 @@ class Indexes:
                 self._keywords_revision = collection.revision
         return self._keywords_revision >= collection.revision
 
-    def refresh_vectors(self, collection: Collection) -> int:
-        """How many chunks still have no vector."""
+    def refresh_vectors(self, collection: Collection) -> float:
+        """The share of chunks that have a vector."""
         if self._vectors_revision < collection.revision:
             with self._database.read() as connection:
-                self._unembedded = count_unembedded(connection, collection)
+                waiting = count_unembedded(connection, collection)
             self.vectors.follow()
+            self._embedded = 1 - waiting / (waiting + len(self.vectors) or 1)
             self._vectors_revision = collection.revision
-        return self._unembedded
+        return self._embedded
 
     def _allowed(self, scope: Scope, revision: int) -> Allowed | None:
         """`revision` only keys the cache."""

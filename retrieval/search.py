@@ -69,13 +69,13 @@ class Searcher:
         allowed = indexes.allowed(scope, collection.revision)
         by_keywords: Ranking = {}
         by_meaning: Ranking = {}
-        notice = None
+        notice, embedded = None, 1.0
         if mode != "embedding":
             if not indexes.refresh_keywords(collection):
                 notice = "Indexing is under way: the newest text cannot be found yet."
             by_keywords = indexes.keywords.search(query, allowed, depth)
         if mode != "bm25":
-            if indexes.refresh_vectors(collection):
+            if (embedded := indexes.refresh_vectors(collection)) < 1:
                 notice = notice or "Embedding is unfinished: some text is found by its keywords only."
             if collection.encoder and collection.fingerprint:
                 encoder = self._models.encoder(collection.encoder)
@@ -87,7 +87,8 @@ class Searcher:
             return by_keywords or by_meaning, notice
         # A list that is not full ends where the matches do, and beyond it the score is zero.
         floor = 0.0 if len(by_keywords) < depth else None
-        return fused([(normalised(by_keywords, floor), 1), (normalised(by_meaning), 1)]), notice
+        # The nearest of a few vectors may be far off, so they count for as much as they cover.
+        return fused([(normalised(by_keywords, floor), 1), (normalised(by_meaning), embedded)]), notice
 
     def _reranked(self, query: str, passages: list[Passage], ranking: Ranking) -> Ranking:
         """Blended with the first ranking: the cross-encoder's order alone measures worse."""

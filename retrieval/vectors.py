@@ -49,6 +49,9 @@ class VectorIndex:
         self._state = _State((), np.zeros(0, dtype=np.bool_))
         self._following = threading.Lock()
 
+    def __len__(self) -> int:
+        return int(self._state.live.sum())
+
     def follow(self) -> None:
         """Catches up with the log, in memory. Searches go on meanwhile, on the state that they began with."""
         with self._following, self._database.read() as connection:

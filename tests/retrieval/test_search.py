@@ -6,6 +6,9 @@ from filelock import FileLock
 from rank_bm25 import BM25Okapi
 
 from app.requests import SearchRequest
+from corpora.document import Document
+from corpora.edits import put_documents
+from corpora.report import IndexReport
 from groundwell import Principal
 from retrieval.fusion import fused, normalised
 
@@ -77,6 +80,18 @@ def test_a_stale_index_serves_no_deleted_text_and_says_that_it_is_behind(site):
         result = site.open().search(SearchRequest(query="red", mode="bm25"), Principal())
     assert [hit.document_id for hit in result.hits] == ["b.md"]
     assert "under way" in result.notice
+
+
+def test_a_few_early_vectors_do_not_push_aside_the_keywords(site):
+    site.index({"old.md": "Trains run late."})
+    writer = site.service.indexer.writer("default", "default")
+    texts = {"a": "Apples.", "b": "Apples and pears.", "c": "Pears.", "d": "Figs."}
+    put_documents(
+        writer, {key: Document(title="", text=text) for key, text in texts.items()}, IndexReport(), public=False
+    )
+    result = site.service.search(SearchRequest(query="apples"), Principal())
+    assert [hit.document_id for hit in result.hits] == ["a", "b", "old.md"]
+    assert "keywords only" in result.notice
 
 
 def test_fusion_ignores_scale_and_bears_ties_and_empty_rankings():
