@@ -24,10 +24,19 @@ def read_delimited(source: Source) -> Reading:
         delimiter, text = hint[1], text[hint.end() :]
     else:
         delimiter = max(_DELIMITERS, key=lambda each: _fit(text[:200_000], each))
-    rows = list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
-    if rows and rows[-1] and rows[-1][-1].count("\n") > 1 and text.count('"') % 2:
-        line = text.count("\n") - rows[-1][-1].count("\n") + 1
-        raise InvalidInputError(f"line {line}: a quotation mark is never closed, so the rows after it cannot be read")
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    read_up_to = 0
+    try:
+        for row in reader:
+            rows.append(row)
+            read_up_to = reader.line_num
+    except csv.Error as error:
+        if delimiter != "\t":
+            raise InvalidInputError(
+                f"line {read_up_to + 1}: a quotation mark is not closed where its cell ends"
+            ) from error
+        rows = [line.split("\t") for line in text.split("\n")]  # Many programs write tabs without quoting anything.
     return source.reading(sheet_as_markdown(rows, level=1))
 
 

@@ -1,5 +1,7 @@
 """Web pages, without their navigation."""
 
+import contextlib
+
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborHTMLParser
 
@@ -7,16 +9,18 @@ from corpora.document import Reading
 from corpora.readers.source import Source, title_of
 
 _NOT_CONTENT = (
-    "script, style, noscript, template, svg, nav, button, select, dialog, [hidden], [role=navigation], [role=banner],"
+    "script, style, noscript, template, svg, nav, select, dialog, [role=navigation], [role=banner],"
     "[role=contentinfo], [role=search], [role=menu], [role=dialog], sup > a[href^='#'], a[href^='#'][class*=skip]"
 )
 _AROUND_CONTENT = (
     "header, footer, aside, #nav, #navigation, #menu, #sidebar, #header, #footer, .nav, .navbar, .navigation, .menu,"
-    ".sidebar, .breadcrumb, .breadcrumbs, .footer, [id*=cookie], [class*=cookie-]"
+    ".sidebar, .breadcrumb, .breadcrumbs, .footer, [id*=cookie-banner], [class*=cookie-banner],"
+    "[id*=consent-banner], [class*=cookie-consent], [class*=cookie-notice]"
 )
 _MENU_ITEMS = 8
 _OPTIONS = ConversionOptions(
-    strip_tags=["a", "b", "strong", "i", "em", "u", "mark", "blockquote"],
+    strip_tags=["a", "b", "strong", "i", "em", "u", "mark", "blockquote", "button"],
+    sup_symbol="^",
     skip_images=True,
     compact_tables=True,
     extract_metadata=False,
@@ -33,8 +37,13 @@ def read_html(source: Source) -> Reading:
 
 
 def page_as_markdown(page: LexborHTMLParser) -> str:
-    for node in reversed(page.css(_NOT_CONTENT)):
+    for node in reversed(page.css(f"{_NOT_CONTENT}, button:not([aria-expanded], h2 *, h3 *, h4 *, dt *)")):
         node.decompose()
+    for panel in page.css(":is(h2, h3, h4, dt, button) + [hidden], [role=region][hidden], [role=tabpanel][hidden]"):
+        with contextlib.suppress(KeyError):
+            del panel.attrs["hidden"]  # Folded away until it is clicked, as a common question's answer is.
+    for icon in page.css("td img[alt]"):
+        icon.replace_with(icon.attrs["alt"] or "")
     mains = page.css("main, [role=main]")
     content = mains[0] if len(mains) == 1 and mains[0].text(strip=True) else page.body
     if content is None:

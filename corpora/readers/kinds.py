@@ -39,6 +39,8 @@ def read(source: Source) -> Reading:
     """A file that cannot be read gives a problem, not an exception."""
     if not is_readable(source.name):
         return Reading(problems=[f"not a supported kind of file; its name must end in one of {', '.join(_READERS)}"])
+    if not source.data and not _READERS[extension_of(source.name)].startswith(("markdown", "records.read_jsonl")):
+        return Reading(problems=["is empty, as a failed copy or export leaves a file"])
     module, function = _READERS[extension_of(source.name)].split(".")
     reader = getattr(import_module(f"corpora.readers.{module}"), function)
     try:

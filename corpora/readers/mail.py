@@ -18,6 +18,7 @@ from corpora.readers.tables import one_line
 from groundwell.errors import InvalidInputError
 
 _DEEPEST = 5
+_TEXTS = {"text/plain": "more of the letter.txt", "text/html": "more of the letter.html"}
 _Attachment = tuple[str, bytes | None]
 
 
@@ -61,9 +62,18 @@ def _attached(message: MIMEPart, body: MIMEPart | None) -> Iterator[_Attachment]
     if message.get_content_type() == "message/rfc822":
         yield "message.eml", message.get_content().as_bytes()
     elif message.is_multipart():
-        for part in message.iter_parts():
+        parts = list(message.iter_parts())
+        # Of several forms of one letter, only the form that holds the body counts.
+        chosen = (
+            [part for part in parts if any(each is body for each in part.walk())]
+            if message.get_content_subtype() == "alternative"
+            else []
+        )
+        for part in chosen or parts:
             if isinstance(part, MIMEPart):
                 yield from _attached(part, body)
+    elif message is not body and message.get_content_type() in _TEXTS and not message.get_filename():
+        yield _TEXTS[message.get_content_type()], _text_of(message).encode("utf-8-sig", "replace")
     elif message is not body and (name := message.get_filename()):
         data = message.get_payload(decode=True)
         if isinstance(data, bytes) and not (message.get_content_maintype() == "image" and message["Content-ID"]):
@@ -81,6 +91,8 @@ def _letter(source: Source, headers: dict[str, str], body: str, attached: Iterab
             problems.append(f"attachment {name}: is embedded, and cannot be reached; save it as a file")
         elif is_readable(name):
             inner = read(replace(source, name=name, data=data, depth=source.depth + 1))
+            if any(document.readers is not None for document in inner.documents):
+                inner = Reading(problems=["names readers of its own, and was left out; save it as a file"])
             parts += [re.sub(r"(?m)^(#{1,4}) ", r"##\1 ", document.text) for document in inner.documents]
             problems += [f"attachment {name}: {problem}" for problem in inner.problems]
         source.progressed()

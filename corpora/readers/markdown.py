@@ -10,16 +10,22 @@ from corpora.readers.source import Source
 from groundwell.errors import InvalidInputError
 
 _FRONT_MATTER = re.compile(
-    r"\s*---[ \t]*\n((?:[ \t]*(?:#[^\n]*)?\n)*+[\"']?[\w.-]+[\"']?:(?=\s).*?)\n(?:---|\.\.\.)[ \t]*(?:\n+|\Z)",
+    r"\s*---[ \t]*\n((?:[ \t]*(?:#[^\n]*)?\n)*+[\"']?\w[\w. -]{0,40}[\"']?:(?=\s).*?)\n(?:---|\.\.\.)[ \t]*(?:\n+|\Z)",
     re.DOTALL,
 )
+_NAMES_READERS = re.compile(r"\s*---[ \t]*\n(?:[^\n]*\n){0,50}?readers *:", re.IGNORECASE)
 _BOOLEANS = {"true": True, "false": False}
 
 
 def read_markdown(source: Source) -> Reading:
+    return as_markdown_document(source, source.text())
+
+
+def as_markdown_document(source: Source, text: str) -> Reading:
     try:
-        metadata, text = _split_front_matter(source.text())
-        readers = group_names(metadata.pop("readers")) if "readers" in metadata else None
+        metadata, text = _split_front_matter(text)
+        named = [metadata.pop(name) for name in list(metadata) if name.lower() == "readers"]
+        readers = group_names(named[0]) if named else None
     except (yaml.YAMLError, ValueError, KeyError, TypeError, AttributeError) as error:
         # It may have been meant to name readers, so the text must not be indexed without it.
         raise InvalidInputError(f"its front matter is not valid: {' '.join(str(error).split())[:200]}") from error
@@ -30,6 +36,8 @@ def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     """A block that does not open with a field is text between two rules, and stays in the document."""
     block = _FRONT_MATTER.match(text)
     if block is None:
+        if _NAMES_READERS.match(text):
+            raise ValueError("it must hold only fields, and end with a line of ---")
         return {}, text
     if "&" in block[1] and any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(block[1], yaml.CSafeLoader)):
         raise ValueError("it uses an alias; write the value out")

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import anydoc
 from python_calamine import CalamineWorkbook
@@ -11,28 +12,29 @@ from corpora.document import Reading
 from corpora.readers.delimited import read_delimited
 from corpora.readers.html import read_html
 from corpora.readers.sheets import sheet_as_markdown
-from corpora.readers.source import Source
+from corpora.readers.source import ENCRYPTED, Source
 from corpora.readers.tables import as_table, one_line
+from corpora.readers.word import prepared
 from groundwell.errors import InvalidInputError
 
-ENCRYPTED = "is encrypted; save a copy without its password"
-
-_GROUPED = re.compile(r"[-(]?\d{1,3}(?:,\d{3})+(?:\.\d+)?\)?")
+_GROUPED = re.compile(r"(?!\d{3},\d{3},)[-(]?\d{1,3}(?:,\d{3})+(?:\.\d+)?\)?")
+"""Not "101,102,103", which may be a list."""
 _LAYOUT_CELL = 600
 """A table with a longer cell is laying out a page."""
 
 
 def read_document(source: Source) -> Reading:
-    if _is_markup(source):
+    if source.name.lower().endswith(".doc") and _is_markup(source):
         return read_html(source)
-    document = parse(source)
+    data, margins = prepared(source.data)
+    document = parse(replace(source, data=data))
     notes = (f"Note {number}: {_flat(note.blocks)}" for number, note in enumerate(document.notes, start=1))
-    return source.reading("\n\n".join([*_markdown(document.blocks), *notes]))
+    return source.reading("\n\n".join([*_markdown(document.blocks), *notes, *margins]))
 
 
 def read_workbook(source: Source) -> Reading:
     """Cells read as they are shown, except that plain numbers lose their thousands separators."""
-    if not source.data.startswith((b"PK", b"\xd0\xcf")):
+    if source.name.lower().endswith(".xls") and (_is_table_markup(source) or _is_delimited(source)):
         # Many programs export HTML or delimited text under the name .xls.
         return read_html(source) if _is_markup(source) else read_delimited(source)
     blocks = parse(source).blocks
@@ -61,6 +63,15 @@ def parse(source: Source) -> anydoc.Document:
         raise InvalidInputError(ENCRYPTED) from error
     except anydoc.ResourceLimitError as error:
         raise InvalidInputError(f"is too large once unpacked ({error.limit}); split it") from error
+
+
+def _is_table_markup(source: Source) -> bool:
+    return _is_markup(source) and b"<table" in source.data.lower()
+
+
+def _is_delimited(source: Source) -> bool:
+    lines = (line for line in source.data[:10_000].splitlines() if re.search(rb"[\t;,]", line))
+    return not source.data.startswith((b"PK", b"\xd0\xcf")) and not _is_markup(source) and len(list(lines)) > 1
 
 
 def _is_markup(source: Source) -> bool:

@@ -58,14 +58,18 @@ def read_jsonl(source: Source) -> Reading:
 
 def _is_meant_as_a_document(fields: Any) -> bool:
     return isinstance(fields, dict) and (
-        "readers" in fields or ("text" in fields and not fields.keys().isdisjoint({"id", "_id"}))
+        _names_readers(fields) or ("text" in fields and not fields.keys().isdisjoint({"id", "_id"}))
     )
+
+
+def _names_readers(fields: Any) -> bool:
+    return isinstance(fields, dict) and "readers" in map(str.lower, fields)
 
 
 def _as_records(source: Source, value: Any) -> Reading:
     """A list of flat objects is a table; anything else is a list, with a line for each object."""
     rows = value if isinstance(value, list) else [value]
-    if any(isinstance(row, dict) and "readers" in row for row in rows):
+    if any(map(_names_readers, rows)):
         raise InvalidInputError("names readers, which hold only for the rows of a .jsonl file; convert it to one")
     flat = all(
         isinstance(row, dict) and not any(isinstance(each, dict | list) for each in row.values()) for row in rows
@@ -79,7 +83,7 @@ def _as_records(source: Source, value: Any) -> Reading:
 
 def _document(fields: Any) -> Document:
     if isinstance(fields, dict):
-        fields = {name: storable(each) if isinstance(each, str) else each for name, each in fields.items()}
+        fields = {name.lower(): storable(each) if isinstance(each, str) else each for name, each in fields.items()}
     row = _Row.model_validate(fields)
     return Document(
         name=row.id,

@@ -11,7 +11,7 @@ from groundwell.text.segments import is_figure
 _LONGEST_CAPTION = 120
 _LOOK_AHEAD = 20
 _DIGIT = re.compile(r"\d")
-_NO_VALUE = ("-", "–", "—", "n/a", "na", "tbd")
+_NO_VALUE = ("n/a", "na", "tbd", "unknown", "pending")
 
 
 @dataclass(slots=True)
@@ -42,7 +42,7 @@ def sheet_as_markdown(grid: Sequence[Row], level: int = 3) -> str:
         ):
             last.header.append(row)
         elif last is None or (last.rows and _starts_anew(last, loose, row)):
-            titled = not any(map(is_figure, row)) or _has_an_empty_corner(row, rows[at + 1 : at + 2])
+            titled = not any(map(is_figure, row)) or _names_columns_by_figures(row, rows[at + 1 : at + 2])
             tables.append(_Table([_line(each) for each in loose], [row] * titled, [] if titled else [row]))
         else:
             last.rows += [*filter(any, loose), row]
@@ -51,9 +51,11 @@ def sheet_as_markdown(grid: Sequence[Row], level: int = 3) -> str:
     return "\n\n".join([*blocks, *filter(None, map(_line, loose))])
 
 
-def _has_an_empty_corner(row: Row, below: Sequence[Row]) -> bool:
-    """Figures can be column names, where the rows under them have names too."""
-    return any(each and each[0] and not row[0] for each in below)
+def _names_columns_by_figures(row: Row, below: Sequence[Row]) -> bool:
+    """Under an empty corner, or as a rising series of three or more: "Product, 10, 20, 50"."""
+    series = [int(cell) for cell in row[1:] if cell.isdecimal() and len(cell) < 10]
+    rising = len(series) == len(row) - 1 > 2 and series == sorted(set(series)) and not is_figure(row[0])
+    return rising or any(each and each[0] and not row[0] for each in below)
 
 
 def _line(row: Row) -> str:
@@ -70,7 +72,7 @@ def _is_loose(row: Row, width: int, *, in_table: bool) -> bool:
 
 def _continues_header(table: _Table, row: Row, following: Sequence[Row]) -> bool:
     """A row of names under a header with gaps, and above figures."""
-    if len(table.header) not in (1, 2) or any(map(is_figure, row)):
+    if len(table.header) not in (1, 2) or any(is_figure(cell) or cell.casefold() in _NO_VALUE for cell in row):
         return False
     gaps = any(cell and not above for cell, above in zip(row[1:], table.header[-1][1:], strict=False))
     named_figures = any(cell and is_figure(below) for each in following for cell, below in zip(row, each, strict=False))
@@ -87,7 +89,7 @@ def _starts_anew(table: _Table, loose: list[Row], row: Row) -> bool:
     columns = {at: [each[at] for each in recent if at < len(each) and each[at]] for at, cell in enumerate(row) if cell}
     unlike = [bool(column) and _differs(row[at], column) for at, column in columns.items()]
     if not loose:
-        return not row[0] and sum(unlike) > 1
+        return sum(unlike) > 1 and not row[0] and [*map(bool, row)] in ([*map(bool, each)] for each in table.header)
     wider = any(
         not column and not any(any(each[at : at + 1]) for each in table.header) for at, column in columns.items()
     )
@@ -97,7 +99,7 @@ def _starts_anew(table: _Table, loose: list[Row], row: Row) -> bool:
 
 def _differs(cell: str, column: list[str]) -> bool:
     """A name or a year where there were figures, or a word where there were dates or codes."""
-    if cell.casefold() in _NO_VALUE:
+    if cell.casefold() in _NO_VALUE or not cell.strip("-–—"):
         return False
     return all(map(is_figure, column)) or (not _DIGIT.search(cell) and all(map(_DIGIT.search, column)))
 
@@ -132,6 +134,6 @@ def _merged(header: list[Row]) -> list[str]:
         for at, below in enumerate(merged):
             own = upper[at] if at < len(upper) else ""
             spanning = own or spanning
-            merged[at] = f"{spanning} {below}".strip() if own or below else ""
+            merged[at] = " ".join(dict.fromkeys((spanning, below))).strip() if own or below else ""
             spanning = spanning if below and at else ""
     return merged

@@ -1,7 +1,10 @@
 """PowerPoint, a slide to a page, with its notes."""
 
+import contextlib
 import io
+import re
 from collections.abc import Iterator
+from datetime import date, timedelta
 from typing import Any
 
 import pptx
@@ -40,8 +43,8 @@ def _slide(slide: Any, number: int) -> str:
 
 
 def _leaves(shapes: Any) -> Iterator[Any]:
-    """From the top of the slide down, with groups opened."""
-    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
+    """In the order that a screen reader takes, with groups opened."""
+    for shape in shapes:
         yield from _leaves(shape.shapes) if isinstance(shape, GroupShape) else (shape,)
 
 
@@ -51,7 +54,7 @@ def _role(shape: Any) -> str:
 
 def _said(shape: Any) -> Iterator[str]:
     if shape.has_text_frame:
-        lines = [line for paragraph in shape.text_frame.paragraphs if (line := one_line(paragraph.text))]
+        lines = [line for paragraph in shape.text_frame.paragraphs if (line := one_line(_marked(paragraph)))]
         yield "\n".join(f"- {line}" for line in lines) if len(lines) > 1 else "".join(lines)
     elif getattr(shape, "has_table", False):
         yield as_table([[cell.text for cell in row.cells] for row in shape.table.rows])
@@ -59,12 +62,34 @@ def _said(shape: Any) -> Iterator[str]:
         yield _chart(shape.chart.part.blob)
 
 
+def _marked(paragraph: Any) -> str:
+    """A raised digit gets a caret, or "$500¹" would read as 5001."""
+    for run in paragraph._p.xpath("./a:r[a:rPr/@baseline > 0]"):
+        run.text = f"^{run.text}" if run.text[:1].isdigit() else run.text
+    return str(paragraph.text)
+
+
+def _shown(value: str, number_format: str) -> str:
+    """A chart holds a date as a count of days, and a percentage as a fraction."""
+    letters = re.sub(r'"[^"]*"|\[[^]]*]', "", number_format)
+    with contextlib.suppress(ValueError, OverflowError):
+        if "%" in letters:
+            return f"{float(value) * 100:.10g}%"
+        if re.search("[yd]|mmm", letters):
+            return str(date(1899, 12, 30) + timedelta(float(value)))
+    return value
+
+
 def _chart(xml: bytes) -> str:
     """Its title, and its data as a table. The library's own chart classes refuse some kinds."""
     chart = parse_xml(xml)
 
     def values(series: Any, tag: str) -> dict[str, str]:
-        return {point.get("idx"): point.findtext("{*}v", "") for point in series.iterfind(f"{{*}}{tag}//{{*}}pt")}
+        shown_as = series.findtext(f"{{*}}{tag}//{{*}}formatCode", "")
+        return {
+            point.get("idx"): _shown(point.findtext("{*}v", ""), shown_as)
+            for point in series.iterfind(f"{{*}}{tag}//{{*}}pt")
+        }
 
     series = chart.findall(".//{*}ser")
     columns = [values(each, "val") for each in series]

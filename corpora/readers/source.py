@@ -10,6 +10,11 @@ from corpora.document import Document, Metadata, Reading, storable
 from groundwell.errors import InvalidInputError
 from groundwell.text.segments import heading_of, segments
 
+ENCRYPTED = "is encrypted; save a copy without its password"
+
+_IN_USE = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
+"""Without DOS code pages, which short Windows files get mistaken for."""
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -23,7 +28,9 @@ class Source:
     """How many attachments deep it lies."""
 
     def text(self) -> str:
-        encoding = chardet.detect(self.data, max_bytes=len(self.data) + 1, prefer_superset=True)["encoding"]
+        encoding = chardet.detect(self.data, encoding_era=_IN_USE, max_bytes=len(self.data) + 1, prefer_superset=True)[
+            "encoding"
+        ]
         if encoding is None:
             raise InvalidInputError("holds binary data, not text; check its extension")
         return storable(self.data.decode(encoding, errors="replace"))

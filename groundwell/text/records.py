@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from groundwell.text.segments import field_as_text
@@ -16,19 +17,22 @@ def records_in(text: str) -> list[str]:
         return []
 
 
-def records_of(node: Any, path: str = "") -> Iterator[str]:
+def records_of(node: Any, path: str = "", owner: str = "") -> Iterator[str]:
+    """An inner object's line opens with its `owner`: the first text field of the object around it."""
     if isinstance(node, list):
         for item in node:
-            yield from records_of(item, path)
+            yield from records_of(item, path, owner)
     elif isinstance(node, dict):
         fields = {f"{path} {_spaced(name)}".strip(): value for name, value in node.items()}
         nested = {name: value for name, value in fields.items() if isinstance(value, dict | list)}
         if line := "; ".join(_field(name, value) for name, value in fields.items() if name not in nested):
-            yield line
+            yield owner + line
+        names = (_field(name, value) for name, value in fields.items() if isinstance(value, str) and len(value) < 80)
+        owner += "".join(f"{name}; " for name in islice(names, 1))
         for name, value in nested.items():
-            yield from records_of(value, name)
+            yield from records_of(value, name, owner)
     else:
-        yield _field(path, node)
+        yield owner + _field(path, node)
 
 
 def _field(name: str, value: Any) -> str:

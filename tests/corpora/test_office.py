@@ -24,6 +24,23 @@ def test_word_keeps_headings_lists_and_tables_and_drops_emphasis():
     )
 
 
+def test_word_keeps_its_margins_and_raised_digits_but_not_hidden_text():
+    document = docx.Document()
+    paragraph = document.add_paragraph("The fee is $500")
+    paragraph.add_run("1").font.superscript = True
+    paragraph.add_run(" (ask for more)").font.hidden = True
+    document.sections[0].header.paragraphs[0].text = "Policy HR-17"
+    assert text_of("a.docx", saved(document.save)) == "The fee is $500^1\n\nPolicy HR-17"
+
+
+def test_a_page_keeps_folded_answers_icons_and_powers():
+    page = """<h2 id="cookies">Cookies</h2><h3><button>Is it free?</button></h3><div hidden>Up to 10<sup>6</sup>.</div>
+        <div hidden>Secret</div><table><tr><th>Plan</th><th>SSO</th></tr><tr><td>Pro</td><td><img alt="Yes"></td>"""
+    text = text_of("a.html", page)
+    assert all(part in text for part in ("## Cookies", "### Is it free?", "10^6", "| Pro | Yes |"))
+    assert "Secret" not in text
+
+
 def test_slides_have_their_number_notes_groups_and_charts(site):
     deck = pptx.Presentation()
     deck.slides.add_slide(deck.slide_layouts[6])
@@ -32,13 +49,13 @@ def test_slides_have_their_number_notes_groups_and_charts(site):
     slide.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "Grouped words"
     data = CategoryChartData()
     data.categories = ["North"]
-    data.add_series("Sales", [42])
+    data.add_series("Sales", [0.42], "0%")
     slide.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 9, 9, data)
     slide.notes_slide.notes_text_frame.text = "Thank the team."
     site.index({"a.pptx": saved(deck.save)})
     (hit,) = site.search("thank", mode="bm25")
     assert (hit.page, hit.headings) == (2, ("Slide 2: Results",))
-    for part in ("Grouped words", "| North | 42 |", "Speaker notes: Thank the team."):
+    for part in ("Grouped words", "| North | 42% |", "Speaker notes: Thank the team."):
         assert part in hit.text
 
 
@@ -89,10 +106,17 @@ def test_mail_is_read_with_its_attachments_and_names_those_that_fail():
     }.items():
         mail.add_attachment(data, "application", "octet-stream", filename=name)
     mail.add_attachment(forwarded)
+    mail.add_attachment("Regards, Ann.", disposition="inline")
     reading = read("a.eml", mail.as_bytes())
     (document,) = reading.documents
     assert (document.title, document.metadata) == ("Préis", {"from": "ann@example.com"})
-    for part in ("See attached.", "## Attachment: terms.docx\n\nPay in 30 days.", "a.zip", "The old price was 5."):
+    for part in (
+        "See attached.",
+        "## Attachment: terms.docx\n\nPay in 30 days.",
+        "a.zip",
+        "Regards, Ann.",
+        "The old price was 5.",
+    ):
         assert part in document.text
     assert reading.problems == ["attachment locked.pdf: is encrypted; save a copy without its password"]
 

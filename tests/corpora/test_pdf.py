@@ -46,7 +46,7 @@ def test_a_table_keeps_its_header_on_the_next_page():
 def test_running_headers_are_kept_once_and_hits_know_their_page(site):
     words = ["apples", "bananas", "cherries"]
     pages = [
-        [(72, 800, "Acme internal"), (72, 700, f"This page is about {word}."), (300, 30, str(at))]
+        [(72, 800, "Acme internal"), (72, 700, f"This page is about {word}."), (300, 30, str(at + 1))]
         for at, word in enumerate(words)
     ]
     assert text_of("a.pdf", pdf(*pages)).count("Acme") == 1
@@ -54,6 +54,22 @@ def test_running_headers_are_kept_once_and_hits_know_their_page(site):
     assert [(hit.page, hit.text) for hit in site.search("cherries", mode="bm25")] == [
         (3, "This page is about cherries.")
     ]
+
+
+def test_lines_that_differ_in_their_figures_are_no_running_header():
+    pages = [
+        [(72, 800, f"Invoice {1001 + at}"), (72, 700, f"Work for {'ABC'[at]}."), (72, 30, "Total due: 400 EUR")]
+        for at in range(3)
+    ]
+    assert (
+        " ".join(text_of("a.pdf", pdf(*pages)).split("\f")[2].split()) == "Invoice 1003 Work for C. Total due: 400 EUR"
+    )
+
+
+def test_a_raised_digit_does_not_join_its_number():
+    assert (
+        text_of("a.pdf", pdf([(72, 700, "$500"), (94.3, 704, "1", 7), (101, 700, "a year")])).strip() == "$500^1 a year"
+    )
 
 
 def test_encrypted_and_corrupt_files_say_so():
@@ -85,3 +101,10 @@ def test_without_tesseract_each_unread_page_is_named_and_tried_again(site, monke
     ]
     assert site.found("Porto") == ["a.pdf"]
     assert site.index().updated == bool(shutil.which("tesseract"))
+
+
+def test_a_partly_read_file_does_not_replace_a_whole_one(site, monkeypatch):
+    site.index({"a.pdf": pdf(CELLS)})
+    monkeypatch.setenv("PATH", str(site.root))
+    assert site.index({"a.pdf": pdf([(72, 700, "Cover.")], picture(SCAN))}).failed
+    assert site.found("Porto") == ["a.pdf"]

@@ -32,6 +32,29 @@ def test_an_unclosed_quote_is_named_rather_than_swallowing_the_rows():
     assert "line 2: a quotation mark" in read("a.csv", 'a,b\n1,"x\n2,y\n3,z\n').problems[0]
 
 
+@pytest.mark.parametrize(
+    ("data", "line"),
+    [
+        (
+            "Id,Name,Qty,Price\n1,Bo,2,3\n,Ann,none,open\n2,Cy,4,5\n",
+            "| 1 | Bo | 2 | 3 |\n|  | Ann | none | open |\n| 2 |",
+        ),
+        ("Id,Name,Salary\n,Ann,TBD\n1,Bo,5\n", "| Id | Name | Salary |"),
+        ("Product,10,20,50\nNails,3,2,1\n", "| Product | 10 | 20 | 50 |\n| --- |"),
+        ('Item\tPrice\nA\t0\nC\t0\n"big\t1\nB\t2\n5" pipe\t3\n', "| B | 2 |"),
+        (("Name;City;Fee\n" + "José García;Madrid;12,00 €\nMüller;Köln;3,00 €\n" * 9).encode("cp1252"), "José García"),
+    ],
+    ids=range(5),
+)
+def test_odd_rows_stay_under_their_header(data, line):
+    assert line in text_of("a.csv", data)
+
+
+@pytest.mark.parametrize("data", [b"", b"Access denied"])
+def test_a_failed_download_is_no_workbook(data):
+    assert read("a.xlsx", data).documents == read("a.xls", data).documents == []
+
+
 def test_stacked_tables_keep_their_own_header_period_and_unit():
     rows = [
         ["Sales report"],

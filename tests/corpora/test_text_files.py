@@ -40,11 +40,22 @@ def test_bad_rows_are_named_by_line_and_the_rest_are_read():
 
 def test_readers_are_honoured_however_they_are_given():
     row = read("a.jsonl", b'{"id": "1", "text": "secret", "readers": "hr, legal"}')
-    page = read("a.md", b"---\nreaders: [legal, hr]\n---\nSecret.")
+    page = read("a.md", b"---\nlast updated: 2024\nReaders: [legal, hr]\n---\nSecret.")
     assert row.documents[0].readers == page.documents[0].readers == ["hr", "legal"]
 
 
-@pytest.mark.parametrize("fields", ["readers: [hr", "readers:", "a: &x [*x]", "a: 0x_", "a: " + "[" * 99 + "]" * 99])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "readers: [hr",
+        "Intro.\nreaders: [hr]",
+        "h: 0x" + "f" * 400,
+        "readers:",
+        "a: &x [*x]",
+        "a: 0x_",
+        "a: " + "[" * 99 + "]" * 99,
+    ],
+)
 def test_a_file_with_broken_front_matter_is_not_indexed_without_it(fields):
     reading = read("a.md", f"---\n{fields}\n---\nSecret.".encode())
     assert reading.documents == []

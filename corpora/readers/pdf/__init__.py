@@ -7,7 +7,7 @@ from corpora.document import Reading
 from corpora.readers.ocr import UnreadPageError, as_problems, recognise
 from corpora.readers.pdf.blocks import Block, blocks_of, words_of
 from corpora.readers.pdf.structure import as_markdown
-from corpora.readers.source import Source
+from corpora.readers.source import ENCRYPTED, Source
 from groundwell.errors import InvalidInputError
 
 _A_STAMP = 80
@@ -22,7 +22,7 @@ def read_pdf(source: Source) -> Reading:
         document = pdfium.PdfDocument(source.data)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise InvalidInputError("is encrypted; save a copy without its password") from error
+            raise InvalidInputError(ENCRYPTED) from error
         raise
     pages: list[list[Block] | str] = []
     unread = {}

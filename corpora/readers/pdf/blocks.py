@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -17,10 +18,12 @@ BREAK = "\x02"
 MARKER = re.compile(r"[•▪◦‣●○■·*–\-\ue000-\uf8ff]|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z])[.)、]|\d{1,2}(?:\.\d{1,2})+")
 
 _WORD = re.compile(rf"[^\s{BREAK}\0]+{BREAK}?")
+_DIGITS = re.compile(r"\d+")
 _BOLD = re.compile(rb"bold|black|heavy|demi|medi|cmbx", re.IGNORECASE)
 _PROSE_LINE = 28
 """In bytes, so that a Chinese character counts as three letters."""
 # Distances are in font sizes.
+_RAISED = 0.2
 _CELL_GAP = 0.9
 _LINE_PITCH = 1.75
 _WIDE_PITCH = 2.5
@@ -97,16 +100,23 @@ def words_of(page: pdfium.PdfPage) -> Iterator[Word]:
         dx, dy = matrix.a / length, matrix.b / length
         right = max(box.left * dx, box.right * dx) + max(box.bottom * dy, box.top * dy)
         size = raw.FPDFText_GetFontSize(handle, first) * math.hypot(matrix.c, matrix.d) or 1.0
-        spelt = match[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        yield Word(
-            spelt,
-            x.value * dx + y.value * dy,
-            right,
-            x.value * dy - y.value * dx,
-            abs(size),
-            bool(_BOLD.search(font.value)),
-        )
+        base = x.value * dy - y.value * dx
+        spelt = _DIGITS.sub(partial(_marked, handle, first, (dx, dy), base - _RAISED * abs(size)), match[0])
+        spelt = spelt.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        yield Word(spelt, x.value * dx + y.value * dy, right, base, abs(size), bool(_BOLD.search(font.value)))
     textpage.close()
+
+
+def _marked(textpage: object, word: int, along: tuple[float, float], line: float, digits: re.Match[str]) -> str:
+    """Digits that stand above `line` get a caret, or "$500¹" would read as 5001."""
+    x, y = ctypes.c_double(), ctypes.c_double()
+    start = digits.end()
+    while start > digits.start():
+        raw.FPDFText_GetCharOrigin(textpage, word + start - 1, x, y)
+        if x.value * along[1] - y.value * along[0] > line:
+            break
+        start -= 1
+    return f"{digits.string[digits.start() : start]}^{digits.string[start : digits.end()]}".removesuffix("^")
 
 
 def blocks_of(words: Iterator[Word]) -> list[Block]:

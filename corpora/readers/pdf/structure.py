@@ -15,15 +15,20 @@ _LONGEST_HEADING = 150
 _LEVELS = 5
 _BULLET = re.compile(r"^(?:[•▪◦‣●○■·\ue000-\uf8ff] ?|[*–] )")
 _LEADER = re.compile(r" ?(?:\. ?){5,}")
+_AMOUNT = re.compile(r"[$€£¥]|\d\.\d\d\b|: ?\d[\d,]*(?: [A-Z]{3})?$")
+_PAGE = "\0"
+_ONLY_A_PAGE = re.compile(r"(?:page|of|[第页共\d\W])*", re.IGNORECASE)
 _BROKEN = re.compile(rf"(\w+){BREAK} ?(\w*)")
 _OPEN_ENDED = re.compile(rf"[\w,，、{BREAK}]$")
 
 
 def as_markdown(pages: Sequence[list[Block] | str]) -> str:
     """A page is its blocks, or its text if that was recognised from a picture."""
-    writer = _Writer([page for page in pages if isinstance(page, list)])
-    written = [[page] if isinstance(page, str) else writer.page(page) for page in pages]
+    writer = _Writer([page if isinstance(page, list) else [] for page in pages])
+    written = [[page] if isinstance(page, str) else writer.page(page, at) for at, page in enumerate(pages, start=1)]
     _join_paragraphs(written)
+    if written:
+        written[0] += writer.margins
     text = "".join("\n\n".join(filter(None, page)) + "\n\f\n" for page in written)
     return _mend_words(_LEADER.sub(" ", text))
 
@@ -37,22 +42,25 @@ class _Writer:
         sizes = Counter(round(block.size) for page in pages for block in page if self._is_heading(block))
         # A size that only the cover uses takes no level, except for the title's.
         self._heading_sizes = [size for size, count in sizes.items() if count > 1 or size == max(sizes)]
-        margins = Counter(line for page in pages for line in set(map(_pattern, _at_the_edges(page))))
-        self._running = {line for line, count in margins.items() if count >= max(3, len(pages) / 3)}
-        self._seen: set[str] = set()
+        margins = Counter(
+            line
+            for at, page in enumerate(pages, start=1)
+            for line in {_pattern(block, at) for block in _at_the_edges(page)}
+        )
+        self._running = {
+            line for line, count in margins.items() if count >= max(2, len(pages) / 3) and not _AMOUNT.search(line)
+        }
+        self.margins: dict[str, None] = {}
         self._last: tuple[Table, list[list[str]]] | None = None
 
-    def page(self, blocks: list[Block]) -> list[str]:
-        edges = _at_the_edges(blocks)
-        kept = [block for block in blocks if not any(block is each for each in edges) or not self._repeats(block)]
-        return [self._table(each) if isinstance(each, Table) else self._block(each) for each in with_tables(kept)]
-
-    def _repeats(self, block: Block) -> bool:
-        """A running header or footer is kept once, and a page number never."""
-        pattern = _pattern(block)
-        repeats = pattern in self._running and (pattern in self._seen or pattern == "0")
-        self._seen.add(pattern)
-        return repeats
+    def page(self, blocks: list[Block], number: int) -> list[str]:
+        """A running header or footer goes into `margins` instead, unless it is only a page number."""
+        running = [block for block in _at_the_edges(blocks) if _pattern(block, number) in self._running]
+        for block in running:
+            if not _ONLY_A_PAGE.fullmatch(line := _pattern(block, number)):
+                self.margins[line.replace(_PAGE, "").strip()] = None
+        own = with_tables([block for block in blocks if block not in running])
+        return [self._table(each) if isinstance(each, Table) else self._block(each) for each in own]
 
     def _block(self, block: Block) -> str:
         text = _text(block.words)
@@ -95,8 +103,9 @@ def _text(words: list[Word]) -> str:
     return unwrapped(["".join(text + " " * (not glue) for text, glue in glued)])
 
 
-def _pattern(block: Block) -> str:
-    return re.sub(r"\d+", "0", _text(block.words))
+def _pattern(block: Block, page: int) -> str:
+    """The line without the page's own number. Lines that differ in any other number are different lines."""
+    return re.sub(rf"(?<![\d.,]){page}(?![\d.,])", _PAGE, _text(block.words), count=1)
 
 
 def _at_the_edges(blocks: list[Block]) -> list[Block]:
