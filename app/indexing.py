@@ -20,7 +20,7 @@ from corpora.report import DryRunReport, IndexReport
 from corpora.sync import FolderSync
 from corpora.writer import CollectionWriter
 from groundwell import Principal
-from groundwell.errors import NotFoundError, StorageError
+from groundwell.errors import InvalidInputError, NotFoundError, StorageError
 from groundwell.storage.database import Database
 from inference.models import Models
 from retrieval.indexes import folder_of
@@ -58,11 +58,9 @@ class Indexer:
 
     def run(self, request: IndexRequest, principal: Principal, progress: Progress = quietly) -> IndexReport:
         """Returns when the default mode can search all that was indexed. Jobs on one collection take turns."""
-        roots = list(dict.fromkeys(path.expanduser().resolve() for path in request.paths))
-        existing = self._check_roots(roots, request, principal)
+        key, roots = self._roots(request, principal)
         if request.dry_run:
-            ledgers = [Ledger(self.database, existing, root, None) for root in roots]
-            return self._sync(ledgers, request, DryRunReport(), progress)
+            return self._sync(key, None, roots, request, progress)
         if request.embedder:
             self.models.encoder(request.embedder).model.prepare()
         writer = self.writer(principal.tenant, request.collection)
@@ -70,8 +68,7 @@ class Indexer:
             writer.refresh()
             if request.embedder:
                 writer.use_encoder(request.embedder, chosen=True)
-            ledgers = [Ledger(self.database, writer.collection.key, root, writer) for root in roots]
-            report = self._sync(ledgers, request, IndexReport(), progress)
+            report = self._sync(writer.collection.key, writer, roots, request, progress)
             self.finish(writer, progress)
         return report
 
@@ -123,25 +120,44 @@ class Indexer:
             lock.release()
 
     def _sync(
-        self, ledgers: list[Ledger], request: IndexRequest, report: IndexReport, progress: Progress
+        self,
+        key: int,
+        writer: CollectionWriter | None,
+        roots: dict[Path, FolderOptions],
+        request: IndexRequest,
+        progress: Progress,
     ) -> IndexReport:
+        report = IndexReport() if writer else DryRunReport()
+        ledgers = {root: Ledger(self.database, key, root, writer) for root in roots}
+        # Every folder's options come first, so that no file is stored before its readers are known.
+        for root, options in roots.items():
+            ledgers[root].remember(options)
         with ReaderPool(self.limits) as readers:
-            # Every folder's options come first, so that no file is stored before its readers are known.
-            for ledger in ledgers[1:]:
-                ledger.remember(request.options)
-            for ledger in ledgers:
-                if not any(ledger.root.parent.is_relative_to(other.root) for other in ledgers if other is not ledger):
-                    for done, total in FolderSync(ledger, request.options, report, prune=request.prune).run(readers):
+            for root, options in roots.items():
+                if not root.is_symlink() and not any(other in root.parents for other in roots):
+                    for done, total in FolderSync(ledgers[root], options, report, prune=request.prune).run(readers):
                         progress("Reading", done, total)
         return report
 
-    def _check_roots(self, roots: list[Path], request: IndexRequest, principal: Principal) -> int:
-        """Returns the collection's key. With `prune`, a path that was indexed may be gone."""
+    def _roots(self, request: IndexRequest, principal: Principal) -> tuple[int, dict[Path, FolderOptions]]:
+        """The collection's key, and each real path with its options.
+
+        A link remembers options too, and hands them to whichever folder it points at. With `prune`, a path that was
+        indexed may be gone.
+        """
         key, folders = _NO_COLLECTION, Folders()
         with contextlib.suppress(NotFoundError), self.database.read() as connection:
             key = find_collection(connection, principal.tenant, request.collection).key
             folders = Folders.read(connection, key)
-        for root in roots:
+        roots = {}
+        for path in map(Path.expanduser, request.paths):
+            root, options = Path(os.path.realpath(path)), request.options
+            if os.fsencode(root).decode(errors="replace") != str(root):
+                raise InvalidInputError(f"The path {str(root)!a} is not UTF-8. Rename it.")
             if not os.path.lexists(root) and not (request.prune and folders.above(root)):
                 raise NotFoundError(f"There is no file or folder {root}. Check the path.")
-        return key
+            if path.is_symlink():
+                link = path.parent.resolve() / path.name
+                roots[link] = options = folders.including(link, options).options[link]
+            roots[root] = options
+        return key, roots

@@ -18,6 +18,7 @@ from sqlalchemy import insert, select, update
 
 from app.indexing import Indexer, Progress
 from app.requests import DocumentOptions
+from corpora.document import Document
 from corpora.edits import put_documents
 from corpora.readers.pool import ReaderPool
 from corpora.report import FileNote, IndexReport
@@ -158,31 +159,35 @@ class Jobs:
             shutil.rmtree(self._folder(job_id))
 
     def _index(self, job: Job, writer: CollectionWriter, upload: _Upload) -> IndexReport:
-        report, progress = IndexReport(), self._progress(job)
-        progress("Reading", 0, len(upload.names))
+        """A job that is taken up again goes on after its last batch, so it undoes no edit made since."""
+        job.report, progress = job.report or IndexReport(), self._progress(job)
         files = [(name, self._folder(job.id) / str(number)) for number, name in enumerate(upload.names)]
-        seen: set[str] = set()
+        start = len(files) if job.stage == "embedding" else job.done
+        progress("Reading", start, len(files))
+        seen = set(upload.names[:start])
+        batch: dict[str, Document] = {}
         with ReaderPool(self._indexer.limits) as readers:
-            for done, (name, reading) in enumerate(zip(upload.names, readers.read_all(files), strict=True), start=1):
+            stored_at = time.monotonic()
+            for done, reading in enumerate(readers.read_all(files[start:]), start=start + 1):
+                self._check()
+                name = upload.names[done - 1]
                 given = {each.name or name: upload.options.applied_to(each) for each in reading.documents}
                 repeated = [
                     f"the id {each!r} is also another file's in this upload" for each in sorted(seen & given.keys())[:1]
                 ]
-                put_documents(
-                    writer,
-                    {id_: each for id_, each in given.items() if id_ not in seen},
-                    report,
-                    public=upload.options.public,
-                )
+                batch |= {key: each for key, each in given.items() if key not in seen}
                 seen |= given.keys()
                 if problems := reading.problems + repeated:
-                    report.failed.append(FileNote(name, "; ".join(problems)))
-                progress("Reading", done, len(files))
+                    job.report.failed.append(FileNote(name, "; ".join(problems)))
+                if done == len(files) or time.monotonic() - stored_at > _SAVE_EVERY:
+                    put_documents(writer, batch, job.report, public=upload.options.public)
+                    job.done, batch, stored_at = done, {}, time.monotonic()
+                    self._save(job)
         while True:
             with contextlib.suppress(Timeout), self._indexer.turn_at(writer.collection, wait=False):
                 writer.refresh()
                 self._indexer.finish(writer, progress)
-                return report
+                return job.report
             self._stopping.wait(_RETRY_EVERY)
             self._check()
 

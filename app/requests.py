@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from corpora.document import Document, Metadata, group_names, storable, storable_metadata
+from corpora.readers.markdown import as_markdown_document
 from corpora.readers.source import Source
 from corpora.scope import Filter
 from groundwell.errors import InvalidInputError, explain
@@ -117,8 +118,9 @@ class DocumentOptions(_Request, frozen=True):
         return self
 
     def applied_to(self, document: Document) -> Document:
-        """What the document says of its own readers and metadata wins, as it does over a folder's options."""
-        readers = self.readers if document.readers is None else document.readers
+        """The document's own metadata wins. Where both name readers, only those that both name may read."""
+        named = [set(each) for each in (self.readers, document.readers) if each is not None]
+        readers = sorted(set.intersection(*named)) if named else None
         title = storable(self.title or document.title)
         return replace(
             document,
@@ -133,4 +135,4 @@ class PutDocument(DocumentOptions, frozen=True):
     text: str = Field(max_length=MAX_DOCUMENT_TEXT)
 
     def document(self, document_id: str) -> Document:
-        return Source(document_id, b"").reading(self.text).documents[0]
+        return as_markdown_document(Source(document_id, b""), storable(self.text)).documents[0]

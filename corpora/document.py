@@ -53,6 +53,8 @@ def storable_metadata(metadata: Any, depth: int = 0) -> Any:
         return {storable(str(name)): storable_metadata(each, depth + 1) for name, each in metadata.items()}
     if isinstance(metadata, list):
         return [storable_metadata(each, depth + 1) for each in metadata]
+    if isinstance(metadata, int) and metadata.bit_length() > 1000:
+        raise ValueError("metadata has a number of more than 300 digits")
     if isinstance(metadata, float) and not math.isfinite(metadata):
         return None
     return metadata if isinstance(metadata, int | float | None) else storable(str(metadata))

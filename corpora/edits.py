@@ -1,6 +1,5 @@
 """Documents put and deleted one by one, by id, rather than by a folder's sync."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -8,9 +7,8 @@ from sqlalchemy import Connection
 from corpora import store
 from corpora.catalogue import no_such_document
 from corpora.document import Document
-from corpora.ledger import forget_files
 from corpora.report import IndexReport
-from corpora.store import Entry, Held, batched
+from corpora.store import Entry, batched
 from corpora.writer import CollectionWriter
 from groundwell.storage.tables import documents, files
 
@@ -25,17 +23,13 @@ def put_documents(writer: CollectionWriter, given: dict[str, Document], report: 
             before = {each.id: each for each in store.held(connection, writer.collection.key, documents.c.id.in_(ids))}
         entries = []
         for document_id in ids:
-            old = before.get(document_id)
-            document = replace(given[document_id], name=old.name if old else "")
-            entry = Entry(document_id, old.origin if old else None, document, public)
+            old, entry = before.get(document_id), Entry(document_id, None, replace(given[document_id], name=""), public)
             if old and old.is_unchanged_by(entry):
                 report.unchanged += 1
             else:
                 report.count("updated" if old else "added", document_id)
                 entries.append(entry)
         if entries:
-            with writer.database.write() as connection:
-                _unstamp(connection, writer.collection.key, [before[each.id] for each in entries if each.id in before])
             writer.put(entries)
 
 
@@ -43,9 +37,5 @@ def delete_document(connection: Connection, collection: int, document_id: str) -
     held = store.held(connection, collection, documents.c.id == document_id)
     if not held:
         raise no_such_document(document_id)
-    _unstamp(connection, collection, held)
+    store.forget_files(connection, collection, files.c.path == held[0].origin)
     store.remove(connection, collection, [held[0].key])
-
-
-def _unstamp(connection: Connection, collection: int, changed: Sequence[Held]) -> None:
-    forget_files(connection, collection, files.c.path.in_([each.origin for each in changed if each.origin]))

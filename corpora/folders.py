@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BaseModel
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from corpora.document import Metadata
 from groundwell.storage.tables import folders
@@ -73,9 +73,9 @@ class Folders:
         return Folders(self.options | {root: earlier.model_copy(update=options.given())})
 
     def save(self, connection: Connection, collection: int, root: Path) -> None:
-        connection.execute(delete(folders).where(folders.c.collection == collection, folders.c.path == str(root)))
-        row = {"collection": collection, "path": str(root), "options": self.options[root].given()}
-        connection.execute(insert(folders), row)
+        options = self.options[root].given()
+        if not connection.execute(update(folders).where(folder_is(collection, root)).values(options=options)).rowcount:
+            connection.execute(insert(folders), {"collection": collection, "path": str(root), "options": options})
 
     def above(self, file: Path) -> list[Path]:
         """The indexed paths that hold the file, outermost first."""
@@ -114,6 +114,10 @@ class Folders:
                 url = f"{options.base_url.rstrip('/')}/{quote(name or _within(root, file))}"
             metadata |= options.metadata
         return Inherited(readers, metadata, url)
+
+
+def folder_is(collection: int, root: Path) -> ColumnElement[bool]:
+    return (folders.c.collection == collection) & (folders.c.path == str(root))
 
 
 def _within(root: Path, path: Path) -> str:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, func, insert, select, update
 
 from corpora import store
-from corpora.folders import FolderOptions, Folders
-from corpora.store import Entry, Held, batched, under
+from corpora.folders import FolderOptions, Folders, folder_is
+from corpora.store import Entry, Held, batched, forget_files, under
 from corpora.writer import CollectionWriter
 from groundwell.storage.database import Database
-from groundwell.storage.tables import documents, files
+from groundwell.storage.tables import documents, files, folders
 
 
 class Ledger:
@@ -44,19 +44,19 @@ class Ledger:
         """The options hold from this moment, for unchanged and unreadable files too."""
         with self._database.read() as connection:
             earlier = Folders.read(connection, self._collection)
-        folders = earlier.including(self.root, options)
+        now = earlier.including(self.root, options)
         if self._writer is None:
-            return folders
+            return now
         ours = under(documents.c.origin, self.root)
         with self._database.write() as connection:
-            folders.save(connection, self._collection, self.root)
-            if folders.options[self.root].given() != earlier.options.get(self.root, FolderOptions()).given():
+            now.save(connection, self._collection, self.root)
+            if now.options[self.root].given() != earlier.options.get(self.root, FolderOptions()).given():
                 store.apply_folder_options(connection, self._collection, store.held(connection, self._collection, ours))
             if options.opens:
                 # Their files are read again, since only they can say whether they still name readers.
                 restricted = select(documents.c.origin).where(ours, documents.c.own_readers.is_not(None))
                 forget_files(connection, self._collection, files.c.path.in_(restricted))
-        return folders
+        return now
 
     def record(
         self, entries: Sequence[Entry] = (), removed: Sequence[int] = (), stamps: Mapping[str, str | None] | None = None
@@ -75,6 +75,20 @@ class Ledger:
                 ]:
                     connection.execute(insert(files), rows)
 
+    def held_before_loss(self) -> int | None:
+        with self._database.read() as connection:
+            held: int | None = connection.scalar(
+                select(folders.c.held_before_loss).where(folder_is(self._collection, self.root))
+            )
+        return held
+
+    def note_loss(self, held_before: int | None) -> None:
+        if self._writer is not None:
+            with self._database.write() as connection:
+                connection.execute(
+                    update(folders).where(folder_is(self._collection, self.root)).values(held_before_loss=held_before)
+                )
+
     def _held(self, column: ColumnElement[str], values: Sequence[str]) -> list[Held]:
         with self._database.read() as connection:
             return [
@@ -82,8 +96,3 @@ class Ledger:
                 for batch in batched(values)
                 for each in store.held(connection, self._collection, column.in_(batch))
             ]
-
-
-def forget_files(connection: Connection, collection: int, which: ColumnElement[bool]) -> None:
-    """The next sync reads them again."""
-    connection.execute(delete(files).where(files.c.collection == collection, which))

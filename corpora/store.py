@@ -16,7 +16,7 @@ from corpora.collections import revise
 from corpora.document import Document, Metadata
 from corpora.folders import Folders, Inherited
 from corpora.scope import label_of
-from groundwell.storage.tables import chunks, documents, labels, readers, texts
+from groundwell.storage.tables import chunks, documents, files, labels, readers, texts
 
 T = TypeVar("T")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
@@ -39,7 +39,7 @@ class Held(NamedTuple):
         document = entry.document
         readers = self.own_readers if document.readers is None and not entry.opens else document.readers
         mine = (self.origin, self.digest, self.title, self.own_metadata, self.own_readers)
-        return mine == (entry.origin, document.digest(), document.title, document.metadata, readers)
+        return mine == (entry.origin or self.origin, document.digest(), document.title, document.metadata, readers)
 
 
 _HELD = select(*documents.c[Held._fields])
@@ -89,6 +89,9 @@ def put(connection: Connection, collection: int, chunker: str, entries: Sequence
         if old := before.get(entry.id):
             if document.readers is None and not entry.opens:
                 row["own_readers"] = old.own_readers
+            if entry.origin is None and old.origin:  # It stays its folder's, and the next sync restores it.
+                row |= {"origin": old.origin, "name": old.name}
+                forget_files(connection, collection, files.c.path == old.origin)
             changed.append(row | {"_key": old.key, "version": old.version + 1})
         else:
             new.append(row | {"id": entry.id, "version": 1, "restricted": True, "metadata": {}})
@@ -141,6 +144,11 @@ def apply_folder_options(connection: Connection, collection: int, stored: Sequen
         revise(connection, collection)
 
 
+def forget_files(connection: Connection, collection: int, which: ColumnElement[bool]) -> None:
+    """The next sync reads them again."""
+    connection.execute(delete(files).where(files.c.collection == collection, which))
+
+
 def batched(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
     return (items[at : at + size] for at in range(0, len(items), size))
 
@@ -169,7 +177,7 @@ def _url(document: Held, inherited: Inherited) -> str | None:
 def _labels(metadata: Metadata) -> Iterator[dict[str, Any]]:
     for name, values in metadata.items():
         for value in values if isinstance(values, list) else [values]:
-            if isinstance(value, str | float) or (isinstance(value, int) and abs(value) < 2**1000):
+            if isinstance(value, str | float | int):
                 text, number = label_of(value)
                 # Spreadsheets and exports often give a number as text.
                 number = float(text) if text and _PLAIN_NUMBER.fullmatch(text) else number

@@ -32,6 +32,8 @@ class FolderSync:
         self._folders = ledger.remember(options)
         self._scan = scan(self._root, self._folders)
         self._holdings = ledger.holdings()
+        self._stored = ledger.stamps()
+        self._failed: set[str] = set()
         self._batch: dict[str, Entry] = {}
         self._new: list[Entry] = []
         """For the next batch too, once it is known whether their ids are free."""
@@ -45,21 +47,26 @@ class FolderSync:
         """New documents whose id is held by another that may yet turn out to be leaving."""
         self._leaving: dict[int, Held] = {}
         self._arrived: set[str] = set()
+        self._bequests: dict[str, list[str]] = {}
+        """The readers that the text of a leaving document keeps, by digest, if it arrives under another name."""
 
     def run(self, readers: ReaderPool) -> Iterator[tuple[int, int]]:
         """Yields the files read, and how many there are to read."""
-        stored, found = self._ledger.stamps(), self._scan.stamps
+        stored, found = self._stored, self._scan.stamps
         self._report.unchanged += sum(self._holdings.get(file, 0) for file in found if stored.get(file) == found[file])
         changed = self._without_escapees([file for file in found if stored.get(file) != found[file]])
         self._report.failed += [self._note(*each) for each in self._scan.unreadable.items()]
         self._report.skipped += [self._note(*each) for each in self._scan.skipped.items()]
+        gone = [file for file in self._holdings.keys() | stored.keys() if self._is_gone(file)]
+        self._leaving = {each.key: each for each in self._ledger.from_files(gone)}
+        self._bequests = {
+            each.digest: groups for each in self._leaving.values() if (groups := self._bequest(each)) is not None
+        }
         readings = readers.read_all((Path(file).name, Path(file)) for file in changed)
         for done, (file, reading) in enumerate(zip(changed, readings, strict=True), start=1):
             self._take(file, reading)
             yield done, len(changed)
         self._flush()
-        gone = [file for file in self._holdings.keys() | stored.keys() if self._is_gone(file)]
-        self._leaving |= {each.key: each for each in self._ledger.from_files(gone)}
         self._settle_contested()
         self._remove_leaving(gone)
 
@@ -80,20 +87,31 @@ class FolderSync:
         }
         for folder in missing if new else ():
             self._scan.unreadable[str(folder)] = (
-                f"is restricted and has gone, so {len(new)} new files were left out. If it was renamed, index "
-                "its new path with --readers first; otherwise use --prune"
+                f"is restricted and has gone, so new files such as {self._shown(min(new))} were left out. "
+                "If it was renamed, index its new path with --readers first; otherwise use --prune"
             )
         return [file for file in changed if file not in new]
+
+    def _bequest(self, leaving: Held) -> list[str] | None:
+        """Its own readers, or those of a folder that has gone with it. A file moved out of a folder leaves those."""
+        if leaving.own_readers is not None or all(
+            folder.exists() for folder in self._folders.above(Path(str(leaving.origin)))
+        ):
+            return None if self._opens else leaving.own_readers
+        return self._folders.inherited(leaving.origin, leaving.name).readers
 
     def _take(self, file: str, reading: Reading) -> None:
         before = {each.name: each for each in self._ledger.from_files([file])} if file in self._holdings else {}
         for document in reading.documents:
             if old := before.pop(document.name, None):
-                self._replace(old, file, document)
+                # Part of a file does not replace a version that was read whole, as its stamp shows.
+                if document.name or not reading.problems or file not in self._stored:
+                    self._replace(old, file, document)
             else:
                 self._new.append(Entry(document.name or self._shown(file), file, document))
                 self._queued(self._new[-1])
         if reading.problems:
+            self._failed.add(file)
             self._report.failed.append(self._note(file, "; ".join(reading.problems)))
         else:
             self._leaving |= {each.key: each for each in before.values()}
@@ -126,7 +144,10 @@ class FolderSync:
     def _admit(self, entry: Entry) -> None:
         self._report.count("added", entry.id)
         if self._holdings:
-            self._arrived.add(entry.document.digest())
+            self._arrived.add(digest := entry.document.digest())
+            kept = self._bequests.get(digest)
+            if entry.document.readers is None and kept not in (None, self._folders.inherited(entry.origin, "").readers):
+                entry = replace(entry, document=replace(entry.document, readers=kept))
         self._batch[entry.id] = entry
 
     def _settle_contested(self) -> None:
@@ -136,6 +157,13 @@ class FolderSync:
             if old := leaving.pop(entry.id, None):
                 del self._leaving[old.key]
                 self._replace(old, str(entry.origin), entry.document)
+            elif self._failed and (
+                failed := {each.origin for each in self._ledger.with_ids([entry.id])} & self._failed
+            ):
+                if entry.origin in self._late:
+                    self._late.remove(entry.origin)
+                    reason = f"its id {entry.id!r} is held by {self._shown(str(failed.pop()))}; mend that file first"
+                    self._report.failed.append(self._note(entry.origin, reason))
             else:
                 self._admit(self._prefixed(entry))
                 self._queued(entry)
@@ -144,10 +172,13 @@ class FolderSync:
     def _remove_leaving(self, gone: list[str]) -> None:
         """A document whose text has arrived under another name is no loss."""
         lost = {key for key, each in self._leaving.items() if each.digest not in self._arrived}
-        held = sum(self._holdings.values())
+        # What has been added since a refusal must not make the same loss look small.
+        held = self._ledger.held_before_loss() or sum(self._holdings.values())
+        refused = 2 * len(lost) > held and not self._prune
+        self._ledger.note_loss(held if refused else None)
         stamps: dict[str, str | None] = dict.fromkeys(gone)
-        if 2 * len(lost) > held and not self._prune:
-            reason = f"{len(lost)} of its {held} documents are missing, and were kept; --prune removes them"
+        if refused:
+            reason = f"{len(lost)} of its {held} documents are missing or excluded, and were kept; --prune removes them"
             self._report.failed.append(FileNote(str(self._root), reason))
             self._leaving = {key: each for key, each in self._leaving.items() if key not in lost}
         else:

@@ -2,6 +2,7 @@
 
 import json
 import mimetypes
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -24,6 +25,7 @@ from groundwell.errors import InvalidInputError
 
 DocumentId = Annotated[str, InPath(min_length=1, max_length=MAX_DOCUMENT_ID, pattern=r"^[^\x00-\x1f]+$")]
 _DOCUMENT = "/v1/collections/{collection}/documents/{document_id:path}"
+_MEANT_AS_JSON = re.compile(rb'\s*\{\s*"(?:text|title|metadata|readers|public)"\s*:')
 _FILE = {"type": "string", "format": "binary"}
 _OPTIONS = {"metadata": {"type": "string"}, "readers": {"type": "string"}, "public": {"type": "boolean"}}
 
@@ -122,7 +124,12 @@ async def _document_in(
             fields = json.loads(await request.body())
         except (ValueError, RecursionError) as error:
             raise InvalidInputError("The body is not valid JSON.") from error
-        body = PutDocument.of(**{**request.query_params, **fields} if isinstance(fields, dict) else {})
+        if not isinstance(fields, dict) or "text" not in fields:
+            raise InvalidInputError(
+                'Send {"text": "..."}; or, for a JSON file, Content-Type: application/octet-stream.'
+            )
+        given = {name: value for name, value in fields.items() if value is not None}
+        body = PutDocument.of(**_options(request.query_params.multi_items()).model_dump(exclude_unset=True) | given)
         return body.document(document_id), body, []
     with tempfile.NamedTemporaryFile() as copy:
         if kind == "multipart/form-data":
@@ -136,7 +143,9 @@ async def _document_in(
             )
             async for piece in request.stream():
                 copy.write(piece)
-        copy.flush()
+        copy.seek(0)
+        if kind != "multipart/form-data" and _MEANT_AS_JSON.match(copy.read(100)) and ".json" not in name.lower():
+            raise InvalidInputError("The body looks like JSON. Send it with the header Content-Type: application/json.")
         name = (
             document_id
             if is_readable(document_id) and (kind != "multipart/form-data" or not is_readable(name))

@@ -54,6 +54,8 @@ folders = Table(
     _part_of("collection", "collections", primary_key=True),
     Column("path", Text, primary_key=True),
     Column("options", JSON, nullable=False),
+    # How many documents it held when a removal was refused, for as long as that stands.
+    Column("held_before_loss", Integer),
 )
 
 files = Table(

@@ -93,6 +93,15 @@ def test_a_put_that_omits_readers_keeps_them(served, client, name, url):
     assert site.index(path=site.root / name, collection=name).updated == 1
 
 
+def test_readers_hold_however_a_put_names_them(client, name, url):
+    client.put(f"{url}/a?readers=hr", json={"text": "Salaries.", "readers": None})
+    client.put(f"{url}/b", json={"text": "---\nreaders: [hr]\n---\nSalaries."})
+    client.put(f"{url}/c.md?readers=hr", content="Salaries.")
+    assert client.put(f"{url}/d.md", content='{"text": "Salaries.", "readers": ["hr"]}').status_code == 422
+    assert found(client, name, "salaries") == []
+    assert [client.delete(f"{url}/{each}").status_code for each in ("a", "b", "c.md")] == [204] * 3
+
+
 def test_a_put_does_not_wait_for_a_running_job(served, client, name, url):
     client.put(f"{url}/a", json={"text": "Apples."})
     indexer = served[0].service.indexer

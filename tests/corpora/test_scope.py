@@ -1,5 +1,7 @@
 import pytest
 
+from app.indexing import IndexRequest
+from corpora.folders import FolderOptions
 from groundwell import Principal
 from groundwell.errors import NotFoundError
 
@@ -42,6 +44,33 @@ def test_renaming_a_restricted_folder_does_not_open_it(site):
     site.index(path=site.folder / "people", options={"readers": ["hr"]})
     assert not site.index().failed
     assert (site.found("salary", ANYONE), site.found("salary", HR)) == ([], ["people/a.md"])
+
+
+def test_a_text_keeps_its_readers_through_a_pruned_rename(site):
+    site.index({"a.md": "Salary bands."}, path=site.folder / "hr", options={"readers": ["hr"]})
+    site.index({"b.md": "Lunch."})
+    (site.folder / "hr").rename(site.folder / "people")
+    site.index(prune=True)
+    (site.folder / "people/a.md").rename(site.folder / "c.md")
+    site.index()
+    assert (site.found("salary", ANYONE), site.found("salary", HR)) == ([], ["c.md"])
+
+
+def test_readers_reach_an_inner_folder_that_is_named_first(site):
+    site.index({"a.md": "Salary bands."}, path=site.folder / "hr", options={"readers": None})
+    request = IndexRequest([site.folder / "hr", site.folder], options=FolderOptions(readers=["hr"]))
+    site.service.indexer.run(request, HR)
+    assert site.found("salary", ANYONE) == []
+
+
+def test_a_link_hands_its_readers_to_the_next_folder_that_it_points_at(site):
+    link = site.root / "current"
+    for version, options in (("v1", {"readers": ["hr"]}), ("v2", None)):
+        site.write({"a.md": f"Salary bands {version}."}, site.root / version)
+        link.unlink(missing_ok=True)
+        link.symlink_to(site.root / version)
+        site.index(path=link, options=options)
+    assert (site.found("salary", ANYONE), site.found("v2", HR)) == ([], ["v2/a.md"])
 
 
 def test_a_row_that_drops_its_readers_keeps_them_until_made_public(site):

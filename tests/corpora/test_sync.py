@@ -49,6 +49,19 @@ def test_losing_most_of_a_folder_needs_prune(site):
     assert site.index(prune=True).removed == 2
 
 
+def test_a_refused_removal_stays_refused_though_the_folder_grows(site):
+    site.index(FILES)
+    site.write(dict.fromkeys(FILES) | {f"{number}.md": f"Note {number}." for number in range(4)})
+    assert [site.index().removed for _ in range(3)] == [0, 0, 0]
+
+
+def test_a_row_that_moved_from_a_broken_file_waits_for_it(site):
+    site.index({"a.jsonl": rows("1", "2")})
+    assert len(site.index({"a.jsonl": '{"_id": "2", "text": "Fruit."}\n{', "b.jsonl": rows("1")}).failed) == 2
+    site.index({"a.jsonl": rows("2")})
+    assert site.found("fruit") == ["1", "2"]
+
+
 def test_renaming_everything_is_no_loss(site):
     site.index({"old/a.md": "Apples.", "old/b.md": "Bananas."})
     (site.folder / "old").rename(site.folder / "new")

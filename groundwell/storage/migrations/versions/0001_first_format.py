@@ -94,6 +94,7 @@ def upgrade() -> None:
         sa.Column("collection", _Key, nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("held_before_loss", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("collection", "path"),
     )
