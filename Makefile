@@ -19,7 +19,7 @@ test: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Installs the package afresh, and talks to the LLM server at GROUNDWELL_TEST_LLM_URL if that is set.
 test-live: .venv/.installed-dev

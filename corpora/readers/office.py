@@ -2,11 +2,12 @@
 
 import io
 import re
+import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import anydoc
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from corpora.document import Reading
 from corpora.readers.delimited import read_delimited
@@ -19,6 +20,7 @@ from groundwell.errors import InvalidInputError
 
 _GROUPED = re.compile(r"(?!\d{3},\d{3},)[-(]?\d{1,3}(?:,\d{3})+(?:\.\d+)?\)?")
 """Not "101,102,103", which may be a list."""
+_LARGE_WORKBOOK = 10_000_000
 _LAYOUT_CELL = 600
 """A table with a longer cell is laying out a page."""
 
@@ -37,6 +39,8 @@ def read_workbook(source: Source) -> Reading:
     if source.name.lower().endswith(".xls") and (_is_table_markup(source) or _is_delimited(source)):
         # Many programs export HTML or delimited text under the name .xls.
         return read_html(source) if _is_markup(source) else read_delimited(source)
+    if _unpacked_size(source.data) > _LARGE_WORKBOOK:
+        return source.reading("\n\n".join(_large_sheets(source)))
     blocks = parse(source).blocks
     parts = []
     if blocks and blocks[0].kind == "table":  # anydoc names the sheets only if there are several.
@@ -52,6 +56,25 @@ def read_workbook(source: Source) -> Reading:
         else:
             parts += _markdown([block])
     return source.reading("\n\n".join(parts))
+
+
+def _unpacked_size(data: bytes) -> int:
+    """Of the cells, without any pictures."""
+    if not data.startswith(b"PK"):
+        return len(data)
+    with zipfile.ZipFile(io.BytesIO(data)) as package:
+        return sum(part.file_size for part in package.infolist() if part.filename.endswith(".xml"))
+
+
+def _large_sheets(source: Source) -> Iterator[str]:
+    """anydoc needs a gigabyte for a large sheet. Calamine needs a fraction, but gives values without formats."""
+    book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
+    for sheet in book.sheets_metadata:
+        if sheet.visible == SheetVisibleEnum.Visible:
+            rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).iter_rows()
+            grid = [[f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+            yield f"## {sheet.name}\n\n{sheet_as_markdown(grid)}"
+            source.progressed()
 
 
 def parse(source: Source) -> anydoc.Document:

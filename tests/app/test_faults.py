@@ -52,7 +52,7 @@ def fresh_contents(site):
 @pytest.mark.parametrize(
     ("limits", "cause"),
     [
-        ({"seconds": 1}, "longer than 1 s"),
+        ({"seconds": 2}, "longer than 2 s"),
         ({"memory_mb": 150}, "more than 150 MB"),
         ({"file_mb": 1}, "larger than 1 MB"),
     ],
@@ -124,7 +124,7 @@ def test_any_run_of_edits_and_crashes_ends_as_a_fresh_index(site, seed, monkeypa
 
 def many_files():
     generator = random.Random(0)
-    return {f"{number}.md": " ".join(generator.choices(WORDS, k=12)) for number in range(300)}
+    return {f"{number}.md": " ".join(generator.choices(WORDS, k=30)) for number in range(300)}
 
 
 def test_after_kill_9_search_works_and_the_next_run_finishes(site):

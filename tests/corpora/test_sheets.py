@@ -92,6 +92,12 @@ def test_cells_read_as_they_are_shown():
     assert text_of("a.xlsx", book).endswith("| 15% | 2026-03-04 | 12553 |")
 
 
+def test_a_large_workbook_is_read_by_its_values(monkeypatch):
+    monkeypatch.setattr("corpora.readers.office._LARGE_WORKBOOK", 100)
+    text = text_of("a.xlsx", workbook({"A": [["City", "Staff", "Rate"], ["Lyon", 80, 0.15]]}, {0.15: "0%"}))
+    assert text == "## A\n\n| City | Staff | Rate |\n| --- | --- | --- |\n| Lyon | 80 | 0.15 |"
+
+
 def test_a_web_page_saved_as_xls_is_read():
     assert "| Lyon | 2 |" in text_of(
         "a.xls", "<table><tr><th>City</th><th>N</th></tr><tr><td>Lyon</td><td>2</td></tr></table>"
