@@ -2,7 +2,6 @@
 
 import re
 
-import cn2an
 from text_to_num import text2num
 
 _SMALL = (
@@ -40,6 +39,8 @@ def parse_numeral(text: str) -> float | None:
             return float(text.replace(",", ""))
         if text.isascii():
             return float(_OTHER_WORDS.get(text) or text2num(re.sub("^a ", "one ", text), "en"))
+        import cn2an  # It builds its tables on import, which most commands need not wait for.
+
         return float(cn2an.cn2an(text, "smart"))
     except (ValueError, KeyError):
         return None

@@ -8,7 +8,7 @@ import typer
 
 from app.cli.commands import Json, open_service
 
-commands = typer.Typer(no_args_is_help=True, help="Measure quality and speed on a data set.")
+commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Measure quality and speed on a data set.")
 
 
 @commands.command()

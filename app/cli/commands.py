@@ -18,7 +18,10 @@ from groundwell.errors import InvalidInputError
 if TYPE_CHECKING:
     from app.service import Service
 
-commands = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# Plain help, since loading rich would double the time that it takes.
+commands = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 Collection = Annotated[str, typer.Option("--collection", "-c", help="The collection to use.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value, as HTTP would reply.")]
