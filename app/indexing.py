@@ -17,6 +17,7 @@ from corpora.ledger import Ledger
 from corpora.readers.limits import Limits
 from corpora.readers.pool import ReaderPool
 from corpora.report import DryRunReport, IndexReport
+from corpora.scan import printable
 from corpora.sync import FolderSync
 from corpora.writer import CollectionWriter
 from groundwell import Principal
@@ -152,7 +153,7 @@ class Indexer:
         roots = {}
         for path in map(Path.expanduser, request.paths):
             root, options = Path(os.path.realpath(path)), request.options
-            if os.fsencode(root).decode(errors="replace") != str(root):
+            if printable(root) != str(root):
                 raise InvalidInputError(f"The path {str(root)!a} is not UTF-8. Rename it.")
             if not os.path.lexists(root) and not (request.prune and folders.above(root)):
                 raise NotFoundError(f"There is no file or folder {root}. Check the path.")

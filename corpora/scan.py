@@ -31,12 +31,12 @@ def scan(root: Path, folders: Folders) -> Scan:
         except FileNotFoundError:
             continue
         except OSError as error:
-            found.unreadable[_printable(path)] = f"cannot be read: {error.strerror}"
+            found.unreadable[printable(path)] = f"cannot be read: {error.strerror}"
     return found
 
 
 def _visit(path: Path, folders: Folders, found: Scan) -> list[Path]:
-    status, name = path.lstat(), _printable(path)
+    status, name = path.lstat(), printable(path)
     if not folders.admits(path, is_folder=stat.S_ISDIR(status.st_mode)):
         return []
     if name != str(path):
@@ -55,5 +55,6 @@ def _visit(path: Path, folders: Folders, found: Scan) -> list[Path]:
     return []
 
 
-def _printable(path: Path) -> str:
+def printable(path: Path) -> str:
+    """Differs from the path where that is not UTF-8, and so cannot be stored."""
     return os.fsencode(path).decode(errors="replace")

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from corpora.document import Reading
 from corpora.readers.source import Source
+from corpora.readers.tables import one_line
 from groundwell.errors import InvalidInputError
 
 _READERS = {
@@ -50,6 +51,6 @@ def read(source: Source) -> Reading:
     except MemoryError:
         raise
     except Exception as error:  # Parsers raise whatever a damaged file leads them to.
-        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        cause = one_line(str(error))[:200] or type(error).__name__
         return Reading(problems=[f"is corrupt, or not what its extension says ({cause})"])
     return reading

@@ -7,6 +7,7 @@ from pathlib import PurePath
 import chardet
 
 from corpora.document import Document, Metadata, Reading, storable
+from corpora.readers.tables import one_line
 from groundwell.errors import InvalidInputError
 from groundwell.text.segments import heading_of, segments
 
@@ -48,7 +49,7 @@ class Source:
         if problems and not text.strip():
             return Reading([], problems)
         text = storable(text)
-        own = " ".join(storable(title or "").split()) or title_of(text)
+        own = one_line(storable(title or "")) or title_of(text)
         document = Document(
             title=own or PurePath(self.name).stem,
             title_is_name=not own,
