@@ -159,6 +159,10 @@ class Indexer:
                 raise NotFoundError(f"There is no file or folder {root}. Check the path.")
             if path.is_symlink():
                 link = path.parent.resolve() / path.name
-                roots[link] = options = folders.including(link, options).options[link]
+                roots[link] = options
+                remembered = folders.including(link, options).options[link].given()
+                if remembered.get("readers") is None and not options.opens:
+                    remembered.pop("readers", None)  # Only `--public` given now opens a folder.
+                options = FolderOptions.model_validate(remembered)
             roots[root] = options
         return key, roots

@@ -73,6 +73,15 @@ def test_a_link_hands_its_readers_to_the_next_folder_that_it_points_at(site):
     assert (site.found("salary", ANYONE), site.found("v2", HR)) == ([], ["v2/a.md"])
 
 
+def test_a_link_that_was_once_public_does_not_open_its_folder_again(site):
+    link = site.root / "current"
+    link.symlink_to(site.folder)
+    site.index({"a.md": "Salary bands."}, path=link, options={"readers": None})
+    site.index(options={"readers": ["hr"]})
+    site.index(path=link)
+    assert (site.found("salary", ANYONE), site.found("salary", HR)) == ([], ["a.md"])
+
+
 def test_a_row_that_drops_its_readers_keeps_them_until_made_public(site):
     site.index({"a.jsonl": [{"id": "1", "text": "Salary.", "readers": ["hr"]}]})
     site.index({"a.jsonl": [{"id": "1", "text": "Salary bands."}]})
