@@ -98,7 +98,7 @@ class Indexer:
         writer.settle()
         writer.after_write()
         self.embed(writer, progress)
-        self.searcher.indexes(writer.collection).vectors.compact()
+        self.searcher.indexes(writer.collection).tidy()
         with self.database.write() as connection:
             drop_unused_vectors(connection, writer.collection.tenant)
 

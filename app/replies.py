@@ -8,11 +8,15 @@ from audit.report import AuditReport
 from corpora.document import Metadata
 from corpora.passages import Passage
 from groundwell.evidence import Evidence, Rows
+from retrieval.explanation import Signal
+from retrieval.search import Match
 
 Status = Literal["grounded", "abstained", "rejected", "acknowledged"]
 
 
 class Hit(BaseModel, frozen=True):
+    """`also_in` names the documents whose near-duplicates of this text were left out."""
+
     document_id: str
     chunk_id: str
     title: str
@@ -25,11 +29,19 @@ class Hit(BaseModel, frozen=True):
     end: int
     url: str | None
     metadata: Metadata
+    also_in: list[str]
+    explanation: list[Signal] | None
 
     @classmethod
-    def of(cls, passage: Passage, score: float) -> "Hit":
-        shared = {name: getattr(passage, name) for name in cls.model_fields if hasattr(passage, name)}
-        return cls(chunk_id=str(passage.key), score=score, **shared)
+    def of(cls, match: Match) -> "Hit":
+        passage = match.passage
+        shared = {name: getattr(passage, name) for name in _OF_THE_PASSAGE}
+        return cls(
+            chunk_id=str(passage.key), score=match.score, also_in=match.also_in, explanation=match.signals, **shared
+        )
+
+
+_OF_THE_PASSAGE = Hit.model_fields.keys() & Passage.__dataclass_fields__.keys()
 
 
 class SearchResult(BaseModel, frozen=True, serialize_by_alias=True):

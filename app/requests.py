@@ -8,9 +8,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from corpora.document import Document, Metadata, group_names, storable, storable_metadata
 from corpora.readers.markdown import as_markdown_document
 from corpora.readers.source import Source
-from corpora.scope import Filter
+from corpora.scope import Filter, Scope
+from groundwell import Principal
 from groundwell.errors import InvalidInputError, explain
-from retrieval.search import DEFAULT_MODE, Mode
+from retrieval.modes import DEFAULT_MODE, Mode
+from retrieval.search import Query
 
 MAX_QUESTION = 10_000
 MAX_ANSWER = 20_000
@@ -59,22 +61,36 @@ class _Request(BaseModel, frozen=True, extra="forbid"):
             raise InvalidInputError(f"{explain(error.errors())}.") from error
 
 
-class SearchRequest(_Request, frozen=True):
-    query: Question
+class _Searching(_Request, frozen=True):
+    """`rewrite` counts only where an LLM is set, and by default follows the settings."""
+
     collection: str = "default"
     mode: Mode = DEFAULT_MODE
-    limit: int = Field(10, ge=1, le=1000)
     filter: Filter | None = None
+    rewrite: bool | None = None
     rerank: bool = False
 
+    def _query(self, principal: Principal, text: str, limit: int) -> Query:
+        return Query(Scope.of(principal, self.filter), self.collection, text, self.mode, limit, self.rerank)
 
-class AskRequest(_Request, frozen=True):
+
+class SearchRequest(_Searching, frozen=True):
+    query: Question
+    limit: int = Field(10, ge=1, le=1000)
+    diversify: bool = True
+    explain: bool = False
+
+    def search_for(self, principal: Principal) -> Query:
+        return replace(self._query(principal, self.query, self.limit), diversify=self.diversify, explain=self.explain)
+
+
+class AskRequest(_Searching, frozen=True):
     question: Question
-    collection: str = "default"
-    mode: Mode = DEFAULT_MODE
-    filter: Filter | None = None
     locale: str | None = Field(None, max_length=35)
     stream: Literal[False] = False
+
+    def search_for(self, principal: Principal, limit: int) -> Query:
+        return self._query(principal, self.question, limit)
 
 
 class GivenEvidence(BaseModel, frozen=True):

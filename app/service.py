@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from app.finder import Finder
 from app.indexing import Indexer
 from app.jobs import Jobs
 from app.library import Library
@@ -9,7 +10,7 @@ from app.pool import Pool
 from app.quoting.quoter import Quoter
 from app.replies import Answer, Hit, SearchResult
 from app.requests import AskRequest, AuditRequest, SearchRequest
-from app.settings import LlmSettings, ModelSettings, Settings
+from app.settings import LlmSettings, Settings
 from app.turn.journal import Journal
 from app.turn.records import commit_turn
 from app.turn.run import run_turn
@@ -22,8 +23,9 @@ from groundwell import Evidence, Principal
 from groundwell.storage.database import Database
 from groundwell.text.language import language_of
 from inference.chat import ChatModel
+from inference.encoders import Prefixes
 from inference.models import Models, ModelSet
-from retrieval.search import Searcher
+from retrieval.search import Query, Searcher
 
 
 class Service:
@@ -32,27 +34,28 @@ class Service:
     def __init__(self, settings: Settings, llm: ChatModel | None = None, models: Models | None = None) -> None:
         self._settings = settings
         self._llm = llm
-        self.models = models or build_models(settings.models)
+        self.models = models or build_models(settings)
         self.database = Database(settings.home)
         self.pool = Pool()
-        self._searcher = Searcher(self.database, self.models, settings.home)
+        self._searcher = Searcher(self.database, self.models, settings.home, settings.retrieval)
+        self._finder = Finder(self.pool, self._searcher, settings.retrieval, lambda: self.llm)
         self._auditor = Auditor(self.models)
         self.indexer = Indexer(self.database, self.models, self._searcher, settings.home, settings.reading)
         self.library = Library(self.indexer)
         self.jobs = Jobs(self.indexer)
 
     @cached_property
-    def turn_parts(self) -> Parts:
-        """Built on first use, so that indexing and searching never import an LLM's client."""
-        llm = self._llm or _chat_model(self._settings.llm)
-        return Parts(self.pool, self._searcher, Quoter(self.models), self._auditor, llm, self._settings.llm.passages)
+    def llm(self) -> ChatModel | None:
+        """Built on first use, so that indexing never imports an LLM's client."""
+        return self._llm or _chat_model(self._settings.llm)
 
-    def search(self, request: SearchRequest, principal: Principal) -> SearchResult:
-        scope = Scope.of(principal, request.filter)
-        found = self._searcher.search(
-            scope, request.collection, request.query, request.mode, request.limit, request.rerank
-        )
-        return SearchResult(hits=[Hit.of(*hit) for hit in found.hits], notice=found.notice)
+    @cached_property
+    def turn_parts(self) -> Parts:
+        return Parts(self.pool, self._finder, Quoter(self.models), self._auditor, self.llm, self._settings.llm.passages)
+
+    async def search(self, request: SearchRequest, principal: Principal) -> SearchResult:
+        found = await self._finder.find(request.search_for(principal), request.rewrite)
+        return SearchResult(hits=list(map(Hit.of, found.matches)), notice=found.notice)
 
     async def ask(self, request: AskRequest, principal: Principal, trace_id: str | None = None) -> Answer:
         journal = Journal()
@@ -72,9 +75,9 @@ class Service:
         with self.database.read() as connection:
             held = {each.name: languages_of(connection, each) for each in all_collections(connection, principal.tenant)}
         for name, languages in held.items():
-            self.search(SearchRequest(query="ready", collection=name), principal)
+            self._searcher.search(Query(Scope(principal), name, "ready"))
             for language in languages:
-                if self.turn_parts.llm:
+                if self.llm:
                     self.models.verifier([language]).inference([("ready", "ready")])
                 else:
                     self.models.reranker([language]).relevance("ready", ["ready"])
@@ -83,13 +86,16 @@ class Service:
     def close(self) -> None:
         self.jobs.close()
         self.pool.close()
+        self._searcher.close()
         self.database.close()
 
 
-def build_models(settings: ModelSettings) -> Models:
-    english = ModelSet(settings.encoder, settings.reranker, settings.verifier)
-    others = ModelSet(settings.multilingual_encoder, settings.multilingual_reranker, settings.multilingual_verifier)
-    return Models(english, others, settings.cache.expanduser(), settings.device)
+def build_models(settings: Settings) -> Models:
+    named = settings.models
+    english = ModelSet(named.encoder, named.reranker, named.verifier)
+    others = ModelSet(named.multilingual_encoder, named.multilingual_reranker, named.multilingual_verifier)
+    prefixes = {name: Prefixes(each.query, each.passage) for name, each in named.prefixes.items()}
+    return Models(english, others, named.cache.expanduser(), named.device, settings.embeddings, prefixes)
 
 
 def _chat_model(settings: LlmSettings) -> ChatModel | None:

@@ -11,6 +11,8 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from corpora.readers.limits import Limits
 from groundwell.errors import SettingsError, explain
+from inference.served import Endpoint
+from retrieval.options import RetrievalOptions
 
 
 class LlmSettings(BaseModel, extra="forbid"):
@@ -28,6 +30,11 @@ class LlmSettings(BaseModel, extra="forbid"):
         return self
 
 
+class PrefixSettings(BaseModel, extra="forbid"):
+    query: str = ""
+    passage: str = ""
+
+
 class ModelSettings(BaseModel, extra="forbid"):
     """Each model is a Hugging Face name or a folder."""
 
@@ -39,6 +46,7 @@ class ModelSettings(BaseModel, extra="forbid"):
     multilingual_verifier: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
     cache: Path = Field(default_factory=lambda: user_cache_path("groundwell") / "models")
     device: str = "cpu"
+    prefixes: dict[str, PrefixSettings] = {}
 
 
 class Settings(BaseSettings):
@@ -46,6 +54,8 @@ class Settings(BaseSettings):
 
     home: Path = Field(Path(".groundwell"))
     llm: LlmSettings = LlmSettings()
+    embeddings: Endpoint = Endpoint()
+    retrieval: RetrievalOptions = RetrievalOptions()
     reading: Limits = Limits()
     models: ModelSettings = Field(default_factory=ModelSettings)
 

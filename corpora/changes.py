@@ -6,7 +6,8 @@ from sqlalchemy import ColumnElement, Connection, func, insert, literal, select
 
 from groundwell.storage.tables import changes, chunks
 
-Kind = Literal["added", "embedded", "removed"]
+Kind = Literal["added", "embedded", "relabelled", "removed"]
+"""A chunk is relabelled when its document gets other readers or metadata, and keeps its text."""
 
 
 class Changes(NamedTuple):
@@ -22,19 +23,21 @@ def log(connection: Connection, kind: Kind, which: ColumnElement[bool]) -> None:
     connection.execute(insert(changes).from_select(["collection", "chunk", "kind"], rows))
 
 
-def changes_after(connection: Connection, collection: int, position: int, arrival: Kind, limit: int) -> Changes | None:
-    """The next stretch for an index that takes chunks in on `arrival`, or None if it is up to date."""
+def changes_after(
+    connection: Connection, collection: int, position: int, arrivals: tuple[Kind, ...], limit: int = 10_000
+) -> Changes | None:
+    """The next stretch for an index that takes chunks in on `arrivals`, or None if it is up to date."""
     rows = connection.execute(
         select(changes.c.key, changes.c.chunk, changes.c.kind)
         .where(changes.c.collection == collection, changes.c.key > position)
-        .where(changes.c.kind.in_([arrival, "removed"]))
+        .where(changes.c.kind.in_([*arrivals, "removed"]))
         .order_by(changes.c.key)
         .limit(limit)
     ).all()
     if not rows:
         return None
     return Changes(
-        [chunk for _, chunk, kind in rows if kind == arrival],
+        [chunk for _, chunk, kind in rows if kind != "removed"],
         [chunk for _, chunk, kind in rows if kind == "removed"],
         rows[-1].key,
     )

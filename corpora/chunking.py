@@ -13,7 +13,7 @@ from groundwell.evidence import Rows, place_of
 from groundwell.text.language import language_of
 from groundwell.text.segments import Segment, Span, heading_of, is_qualifier, leads_in, segments, trimmed
 from inference.encoders import SentenceEncoder
-from inference.local_model import LocalModel
+from inference.model import Model
 
 _VERSION = 1
 _FEWEST_ROWS = 4
@@ -73,7 +73,7 @@ def _without_markup(text: str) -> str:
 class _Tokens(dict[str, int]):
     """Tokens by word. Tokenizers part text at white space first, so a text has as many as its words together."""
 
-    def __init__(self, model: LocalModel) -> None:
+    def __init__(self, model: Model) -> None:
         self._model = model
 
     def __missing__(self, word: str) -> int:

@@ -3,10 +3,12 @@
 import re
 import uuid
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, exists, func, insert, select, update
 
 from groundwell.errors import InvalidInputError, NotFoundError
 from groundwell.storage.tables import chunks, collections
@@ -63,6 +65,13 @@ def languages_of(connection: Connection, collection: Collection) -> Counter[str]
     """How many chunks each language has."""
     counts = select(chunks.c.language, func.count()).where(chunks.c.collection == collection.key)
     return Counter(dict(connection.execute(counts.group_by(chunks.c.language)).all()))
+
+
+def languages_among(connection: Connection, collection: Collection, languages: Sequence[str]) -> list[str]:
+    """Those that some chunk is in. Unlike counting, this takes no longer as the collection grows."""
+    here = chunks.c.collection == collection.key
+    held = connection.execute(select(*(exists().where(here, chunks.c.language == each) for each in languages))).one()
+    return list(compress(languages, held))
 
 
 def revise(connection: Connection, key: int, **values: Any) -> None:

@@ -1,6 +1,7 @@
 """Gives chunks their vectors. A text is embedded once for a tenant and encoder, wherever it stands."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,31 +56,47 @@ def embed_some(
     with database.write() as connection:
         if find_collection(connection, collection.tenant, collection.name).fingerprint != collection.fingerprint:
             return 0
-        owner = {"tenant": collection.tenant, "fingerprint": collection.fingerprint}
-        rows = [
-            owner | {"digest": digest, "vector": made[digest].astype(_STORED).tobytes()}
-            for digest in _without_vector(connection, collection, missing)
-        ]
-        if rows:
-            connection.execute(insert(vectors), rows)
-        done = chunks.c.key.in_([row.key for row in waiting])
-        connection.execute(update(chunks).where(done).values(embedded_by=collection.fingerprint))
-        log(connection, "embedded", done)
-        revise(connection, collection.key)
+        store_vectors(connection, collection, made, chunks.c.key.in_([row.key for row in waiting]))
     return len(waiting)
 
 
-def read_vectors(
-    connection: Connection, collection: Collection, keys: Sequence[int]
-) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-    """The keys that have a vector from the collection's encoder, and those vectors."""
+def store_vectors(
+    connection: Connection, collection: Collection, made: dict[bytes, NDArray[np.float32]], done: ColumnElement[bool]
+) -> None:
+    """Stores vectors by the digest of their text, and marks the chunks that now have one."""
+    owner = {"tenant": collection.tenant, "fingerprint": collection.fingerprint}
+    rows = [
+        owner | {"digest": digest, "vector": made[digest].astype(_STORED).tobytes()}
+        for digest in _without_vector(connection, collection, list(made))
+    ]
+    if rows:
+        connection.execute(insert(vectors), rows)
+    connection.execute(update(chunks).where(done).values(embedded_by=collection.fingerprint))
+    log(connection, "embedded", done)
+    revise(connection, collection.key)
+
+
+class Embedded(NamedTuple):
+    """Chunks, one to a row of each array. The vectors are in half precision, as they are stored."""
+
+    keys: NDArray[np.int64]
+    documents: NDArray[np.int64]
+    english: NDArray[np.bool_]
+    vectors: NDArray[np.float16]
+
+
+def read_vectors(connection: Connection, collection: Collection, keys: Sequence[int]) -> Embedded | None:
+    """Those of the chunks that have a vector from the collection's encoder, if any has."""
     rows = connection.execute(
-        select(chunks.c.key, vectors.c.vector).where(
+        select(chunks.c.key, chunks.c.document, chunks.c.language == "en", vectors.c.vector).where(
             chunks.c.key.in_(keys), vectors.c.digest == chunks.c.digest, _owned_by(collection)
         )
     ).all()
-    flat = np.frombuffer(b"".join(row.vector for row in rows), dtype=_STORED).astype(np.float32)
-    return np.array([row.key for row in rows], dtype=np.int64), flat.reshape(len(rows) or 1, -1)
+    if not rows:
+        return None
+    found, owners, english, stored = zip(*rows, strict=True)
+    flat = np.frombuffer(b"".join(stored), dtype=_STORED)
+    return Embedded(np.array(found), np.array(owners), np.array(english), flat.reshape(len(rows), -1))
 
 
 def drop_unused_vectors(connection: Connection, tenant: str) -> None:

@@ -51,7 +51,7 @@ class Ledger:
         with self._database.write() as connection:
             now.save(connection, self._collection, self.root)
             if now.options[self.root].given() != earlier.options.get(self.root, FolderOptions()).given():
-                store.apply_folder_options(connection, self._collection, store.held(connection, self._collection, ours))
+                store.relabel(connection, self._collection, ours)
             if options.opens:
                 # Their files are read again, since only they can say whether they still name readers.
                 restricted = select(documents.c.origin).where(ours, documents.c.own_readers.is_not(None))

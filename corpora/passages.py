@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, select
 
@@ -56,8 +56,18 @@ def _query(scope: Scope) -> Select[*tuple[Any, ...]]:
     return select(*chunk, *document).join_from(chunks, documents).where(wanted, scope.admits())
 
 
-def read_indexable(connection: Connection, keys: Sequence[int]) -> Iterator[tuple[int, str]]:
-    """Each chunk that still exists, under its title and headings. For indexes only: no access is checked."""
-    columns = select(chunks.c.key, documents.c.title, chunks.c.headings, chunks.c.text)
+class Indexable(NamedTuple):
+    key: int
+    language: str
+    place: str
+    text: str
+
+
+def read_indexable(connection: Connection, keys: Sequence[int]) -> Iterator[Indexable]:
+    """Each chunk that still exists. For indexes only: no access is checked."""
+    columns = select(chunks.c.key, chunks.c.language, documents.c.title, chunks.c.headings, chunks.c.text)
     rows = connection.execute(columns.join_from(chunks, documents).where(chunks.c.key.in_(keys)))
-    return ((key, f"{place_of(title, tuple(headings))}\n{text}") for key, title, headings, text in rows)
+    return (
+        Indexable(key, language, place_of(title, tuple(headings)), text)
+        for key, language, title, headings, text in rows
+    )

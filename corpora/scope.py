@@ -1,6 +1,6 @@
 """What a request may see. This is the one place where access is decided."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -59,7 +59,10 @@ class Scope:
         in_tenant = exists().where(
             collections.c.key == documents.c.collection, collections.c.tenant == self.principal.tenant
         )
-        matches = (_matches(name, condition) for name, condition in self.conditions)
+        matches = (
+            exists().where(labels.c.document == documents.c.key, _matches(name, condition))
+            for name, condition in self.conditions
+        )
         return and_(in_tenant, or_(~documents.c.restricted, self._is_reader()), *matches)
 
     def chunk_keys(self, connection: Connection, collection: int) -> NDArray[np.int64] | None:
@@ -68,7 +71,18 @@ class Scope:
         hidden = exists().where(here, documents.c.restricted, ~self._is_reader())
         if not self.conditions and not connection.scalar(select(hidden)):
             return None
-        keys = select(chunks.c.key).join(documents).where(here, self.admits())
+        # Adds nothing to the test, but lets the database start from the few documents that have the label.
+        labelled = (
+            documents.c.key.in_(select(labels.c.document).where(_matches(*each))) for each in self.conditions[:1]
+        )
+        return self._chunk_keys(connection, here, *labelled)
+
+    def admitted(self, connection: Connection, keys: Sequence[int]) -> NDArray[np.int64]:
+        """Those of these chunks that exist and are in scope."""
+        return self._chunk_keys(connection, chunks.c.key.in_(keys))
+
+    def _chunk_keys(self, connection: Connection, *tests: ColumnElement[bool]) -> NDArray[np.int64]:
+        keys = select(chunks.c.key).join(documents).where(*tests, self.admits())
         return np.fromiter(connection.scalars(keys), dtype=np.int64)
 
     def _is_reader(self) -> ColumnElement[bool]:
@@ -79,6 +93,8 @@ class Scope:
 
 
 def _matches(name: str, condition: Condition) -> ColumnElement[bool]:
+    """The test on a row of `labels`."""
+
     def compare(operator: str, value: Scalar) -> ColumnElement[bool]:
         text, number = label_of(value)
         column, wanted = (labels.c.number, number) if text is None else (labels.c.text, text)
@@ -91,4 +107,4 @@ def _matches(name: str, condition: Condition) -> ColumnElement[bool]:
         texts = labels.c.text.in_([text for text, _ in wanted if text is not None])
         numbers = labels.c.number.in_([number for _, number in wanted if number is not None])
         tests.append(or_(texts, numbers))
-    return exists().where(labels.c.document == documents.c.key, labels.c.name == name, *tests)
+    return and_(labels.c.name == name, *tests)

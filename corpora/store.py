@@ -102,7 +102,7 @@ def put(connection: Connection, collection: int, chunker: str, entries: Sequence
     connection.execute(delete(texts).where(texts.c.document.in_([old.key for old in before.values()])))
     _insert(connection, texts, [{"document": keys[entry.id], "text": entry.document.text} for entry, _ in entries])
     _swap_chunks(connection, collection, {keys[entry.id]: cut for entry, cut in entries})
-    apply_folder_options(connection, collection, stored)
+    _apply_folder_options(connection, collection, stored)
 
 
 def recut(connection: Connection, collection: int, chunker: str, cuts: dict[int, list[Chunk]]) -> None:
@@ -118,7 +118,14 @@ def remove(connection: Connection, collection: int, keys: Sequence[int]) -> None
         revise(connection, collection)
 
 
-def apply_folder_options(connection: Connection, collection: int, stored: Sequence[Held]) -> None:
+def relabel(connection: Connection, collection: int, which: ColumnElement[bool]) -> None:
+    """Gives documents the options that their folders have now."""
+    _apply_folder_options(connection, collection, held(connection, collection, which))
+    theirs = select(documents.c.key).where(documents.c.collection == collection, which)
+    log(connection, "relabelled", chunks.c.document.in_(theirs))
+
+
+def _apply_folder_options(connection: Connection, collection: int, stored: Sequence[Held]) -> None:
     """Settles each document's readers, metadata and URL. What it says of itself wins."""
     folders = Folders.read(connection, collection)
     for batch in batched(stored):

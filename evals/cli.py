@@ -1,6 +1,8 @@
 """`groundwell eval`. The command line loads this module at every start, so it imports nothing heavy."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +11,9 @@ import typer
 from app.cli.commands import Json, open_service
 
 commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Measure quality and speed on a data set.")
+
+Peers = Annotated[bool, typer.Option(help="Also those of LlamaIndex, Haystack and txtai that are installed.")]
+Work = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Keep vectors and indexes here for the next run.")]
 
 
 @commands.command()
@@ -50,3 +55,56 @@ def indexing(
     with tempfile.TemporaryDirectory() as home, open_service(Path(home)) as service, output.progress_bar() as bar:
         timings = list(measure(service, judged, Path(home), sample, bar))
     output.print_json(timings) if as_json else print_timings(timings)
+
+
+@commands.command()
+def retrieval(
+    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Data sets in the BEIR layout.")],
+    sample: Annotated[int | None, typer.Option(min=1, help="At most so many queries of each.")] = None,
+    embedder: Annotated[str | None, typer.Option(metavar="MODEL", help="As for `groundwell index`.")] = None,
+    rerank: Annotated[bool, typer.Option("--rerank", help="Also measure with the cross-encoder.")] = False,
+    peers: Peers = True,
+    work: Work = None,
+    as_json: Json = False,
+) -> None:
+    """nDCG@10 of each mode, and with rewriting if an LLM is set."""
+    from app.cli import output
+    from evals.datasets import read_judged
+    from evals.retrieval import Trial, print_scores
+
+    datasets, scores = [read_judged(folder).sampled(sample) for folder in folders], []
+    with _folder(work) as home, open_service(home) as service, output.progress_bar() as bar:
+        for judged in datasets:
+            trial = Trial(service, judged, home, embedder, bar)
+            scores += [*trial.ours(rerank=rerank), *(trial.peers() if peers else ())]
+    output.print_json(scores) if as_json else print_scores(scores)
+
+
+@commands.command()
+def speed(
+    folder: Annotated[Path, typer.Argument(help="Documents. Their descriptions or titles are the queries.")],
+    passages: Annotated[int, typer.Option(min=1, help="How many of their passages to search.")] = 100_000,
+    large: Annotated[int | None, typer.Option(min=1, help="Also search so many, perturbed from those.")] = None,
+    peers: Peers = True,
+    work: Work = None,
+    as_json: Json = False,
+) -> None:
+    """Latency, memory and time to start of the default search, and the recall of its vector index."""
+    from app.cli import output
+    from evals.recall import print_recalls
+    from evals.scale import measure
+    from evals.speed import print_timings
+
+    with _folder(work) as kept, output.progress_bar() as bar:
+        report = measure(folder, kept, passages, large, peers, bar)
+    if as_json:
+        output.print_json(report)
+    else:
+        print_timings(report.timings)
+        print_recalls(report.recalls)
+
+
+@contextmanager
+def _folder(named: Path | None) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as temporary:
+        yield Path(named or temporary).absolute()

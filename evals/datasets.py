@@ -1,9 +1,10 @@
 """Data sets: `corpus.jsonl`, beside questions with answers or queries with judgements."""
 
+import random
 import re
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -64,9 +65,15 @@ def find_datasets(folders: Sequence[Path]) -> list[Dataset]:
 class Judged:
     """Queries by id, each with the grades of the documents that are relevant to it."""
 
+    name: str
     corpus: list[CorpusRow]
     queries: dict[str, str]
     relevance: dict[str, dict[str, int]]
+
+    def sampled(self, most: int | None) -> "Judged":
+        """With at most so many of its queries, always the same ones."""
+        chosen = set(random.Random(0).sample(list(self.queries), len(self.queries))[:most])
+        return replace(self, queries={key: text for key, text in self.queries.items() if key in chosen})
 
 
 def read_judged(folder: Path) -> Judged:
@@ -80,7 +87,9 @@ def read_judged(folder: Path) -> Judged:
             relevance.setdefault(query, {})[document] = int(grade)
     if not relevance:
         raise NotFoundError(f"There are no judgements in {folder}/qrels/*.tsv. Check the path.")
-    return Judged(corpus, {row.id: row.text for row in queries if row.id in relevance}, relevance)
+    return Judged(
+        folder.resolve().name, corpus, {row.id: row.text for row in queries if row.id in relevance}, relevance
+    )
 
 
 def _rows(file: Path, kind: type[Row]) -> list[Row]:

@@ -1,8 +1,14 @@
 """What Groundwell asks of a chat model."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+Shape = TypeVar("Shape", bound=BaseModel)
+_REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +26,22 @@ class Reply:
 
 
 class ChatModel(Protocol):
-    async def reply(self, messages: Sequence[Message]) -> Reply:
-        """Raises `LlmUnavailableError` once retrying has not helped."""
+    async def reply(self, messages: Sequence[Message], shape: type[BaseModel] | None = None) -> Reply:
+        """Raises `LlmUnavailableError` once retrying has not helped.
+
+        With `shape`, a provider that can is held to JSON of that shape. Not all can, so the messages must ask for it.
+        """
         ...
+
+
+def without_reasoning(reply: Reply) -> Reply:
+    return Reply(_REASONING.sub("", reply.text).strip(), reply.cut_off)
+
+
+def parsed(reply: Reply, shape: type[Shape]) -> Shape | None:
+    """The JSON object of a reply, whatever fence or words surround it. None if it has not that shape."""
+    text = without_reasoning(reply).text
+    try:
+        return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValueError:
+        return None

@@ -2,36 +2,53 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inference.local_model import LocalModel
+from inference.manifest import fingerprint_of
+from inference.model import Model
 
 _MARKERS = 4
 """The most tokens that a model puts around a text or a pair."""
 
 
-class SentenceEncoder:
-    """Texts to unit vectors."""
+class Prefixes(NamedTuple):
+    """What an encoder was trained to find before a query and before a passage."""
 
-    def __init__(self, model: LocalModel) -> None:
+    query: str = ""
+    passage: str = ""
+
+
+class SentenceEncoder:
+    """Texts to unit vectors. `prefixes` replace those that the model declares."""
+
+    def __init__(self, model: Model, prefixes: Prefixes | None = None) -> None:
         self.model = model
+        self._given = prefixes
 
     @property
     def fingerprint(self) -> str:
-        return self.model.manifest.fingerprint
+        """Vectors can be compared exactly when they share it."""
+        own = self.model.manifest.fingerprint
+        return fingerprint_of(own, *self._given) if self._given else own
 
     @property
     def capacity(self) -> int:
         """The tokens of a passage that are read at once."""
-        return self._room(self.model.manifest.passage_prefix)
+        return self._room(self._prefixes.passage)
 
     def embed_query(self, query: str) -> NDArray[np.float32]:
-        return self._embed([query], self.model.manifest.query_prefix).ravel()
+        return self._embed([query], self._prefixes.query).ravel()
 
     def embed_passages(self, passages: Sequence[str]) -> NDArray[np.float32]:
-        return self._embed(passages, self.model.manifest.passage_prefix)
+        return self._embed(passages, self._prefixes.passage)
+
+    @property
+    def _prefixes(self) -> Prefixes:
+        return self._given or Prefixes(self.model.manifest.query_prefix, self.model.manifest.passage_prefix)
 
     def _room(self, prefix: str) -> int:
         return self.model.manifest.max_tokens - _MARKERS - (self.model.count([prefix])[0] if prefix else 0)

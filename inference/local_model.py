@@ -18,6 +18,7 @@ from tokenizers import Tokenizer
 
 from groundwell.errors import ModelUnavailableError
 from inference.manifest import Input, Manifest, Task
+from inference.model import Model
 
 _EXPORT_FORMAT = 1
 _log = logging.getLogger("groundwell.models")
@@ -25,7 +26,7 @@ _log = logging.getLogger("groundwell.models")
 Runner = Callable[[Sequence[Input]], NDArray[np.float32]]
 
 
-class LocalModel:
+class LocalModel(Model):
     """`name` is a Hugging Face model or a folder that holds one."""
 
     def __init__(self, name: str, task: Task, cache: Path, device: str = "cpu") -> None:
@@ -72,27 +73,13 @@ class LocalModel:
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_file(str(self.folder / "tokenizer.json"))
 
-    def prepare(self) -> Manifest:
-        """Downloads and exports the model now, if that is still to do."""
-        return self.manifest
-
     def run(self, inputs: Sequence[Input]) -> NDArray[np.float32]:
-        """One row of outputs for each input. Each input must fit `manifest.max_tokens`."""
         with self._loading:
             self._runner = runner = self._runner or self._load()
         return runner(inputs)
 
     def count(self, texts: Sequence[str]) -> list[int]:
-        """Tokens in each text, without those that the model adds around it."""
         return [len(each) for each in self.tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)]
-
-    def windows(self, text: str, tokens: int) -> list[str]:
-        """The text in consecutive pieces of at most `tokens` tokens."""
-        if len(text.encode()) < tokens or len(text) == 1 or self.count([text])[0] <= tokens:
-            return [text]
-        space = text.rfind(" ", len(text) // 4 + 1, len(text) // 2 + 1)
-        middle = space if space > 0 else len(text) // 2
-        return self.windows(text[:middle], tokens) + self.windows(text[middle:], tokens)
 
     def _load(self) -> Runner:
         if self._device == "cpu" and self.manifest.precision != "reference":

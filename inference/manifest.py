@@ -1,5 +1,6 @@
-"""What is known of a model once it has been exported."""
+"""What is known of a model once it has been exported, or reached."""
 
+import hashlib
 from pathlib import Path
 from typing import Literal
 
@@ -12,11 +13,15 @@ Precision = Literal["int8", "float32", "reference"]
 Input = str | tuple[str, str]
 
 
+def fingerprint_of(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
+
+
 class Manifest(BaseModel, frozen=True):
     """`fingerprint` identifies the weights and prefixes, whatever precision they are run at."""
 
     fingerprint: str
-    precision: Precision
+    precision: Precision = "reference"
     max_tokens: int
     query_prefix: str = ""
     passage_prefix: str = ""

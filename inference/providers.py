@@ -1,9 +1,11 @@
 """Chat models through pydantic-ai. Import this only when an LLM is set: it takes about a second."""
 
+import contextlib
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 import pydantic_ai
+from pydantic import BaseModel
 from pydantic_ai import exceptions as failures
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import (
@@ -14,8 +16,9 @@ from pydantic_ai.messages import (
     TextPart,
     UserPromptPart,
 )
-from pydantic_ai.models import Model, infer_model
+from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.settings import ModelSettings
@@ -54,20 +57,32 @@ class ProviderChatModel:
         self._api_key = api_key
         self._where = f"{name} at {urlsplit(base_url).netloc.rpartition('@')[2]}" if base_url else name
 
-    async def reply(self, messages: Sequence[Message]) -> Reply:
+    async def reply(self, messages: Sequence[Message], shape: type[BaseModel] | None = None) -> Reply:
         try:
-            response = await model_request(self._model, list(map(_sent, messages)), model_settings=self._settings)
+            response = await self._request(list(map(_sent, messages)), shape)
         except (failures.AgentRunError, failures.UserError) as error:
             detail = f"failed ({str(error)[:300].replace(self._api_key or chr(0), '***')})"
             problem, fix = next((each[1:] for each in _FIXES if isinstance(error, each[0])), (detail, _OTHER_FIX))
             raise LlmUnavailableError(f"The LLM {self._where} {problem}. {fix}") from error
         return Reply(response.text or "", cut_off=response.finish_reason in ("length", "content_filter", "error"))
 
+    async def _request(self, messages: list[ModelMessage], shape: type[BaseModel] | None) -> ModelResponse:
+        if shape and self._model.profile.get("supports_json_schema_output"):
+            wanted = OutputObjectDefinition(shape.model_json_schema(), shape.__name__)
+            held = ModelRequestParameters(output_mode="native", output_object=wanted)
+            # Only a refusal tells that a compatible server takes no schema.
+            with contextlib.suppress(failures.ModelRequestRejectedError):
+                exact = self._settings | ModelSettings(temperature=0)
+                return await model_request(self._model, messages, model_settings=exact, model_request_parameters=held)
+        return await model_request(self._model, messages, model_settings=self._settings)
+
 
 def _served_at(base_url: str, name: str, api_key: str | None) -> Model:
     # Every such server knows `max_tokens`; many ignore its newer name.
     profile = OpenAIModelProfile(
-        openai_chat_supports_max_completion_tokens=False, openai_chat_streaming_requires_finish_reason=True
+        openai_chat_supports_max_completion_tokens=False,
+        openai_chat_streaming_requires_finish_reason=True,
+        supports_json_schema_output=True,
     )
     provider = OpenAICompatibleProvider("groundwell", base_url=base_url, api_key=api_key or "none", profile=profile)
     return OpenAIChatModel(name, provider=provider)

@@ -1,14 +1,97 @@
-"""The chunks in a scope, in the forms that the indexes take."""
+"""The chunks in a scope, kept up to date from the change log."""
+
+import threading
+from collections import OrderedDict
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from sqlalchemy import Connection
+
+from corpora.changes import changes_after, log_end
+from corpora.collections import Collection
+from corpora.scope import Scope
+from groundwell.storage.database import Database
+
+_SCOPES_KEPT = 64
+_MOST_TO_FOLLOW = 10_000
 
 
-class Allowed:
-    def __init__(self, keys: NDArray[np.int64]) -> None:
-        self.keys = keys
-        self.mask = np.zeros(keys.max(initial=0) + 1, dtype=np.bool_)
-        self.mask[keys] = True
+class KeySet:
+    """An immutable set of chunk keys, as the mask that the indexes take."""
 
-    def __contains__(self, key: int) -> bool:
-        return key < len(self.mask) and bool(self.mask[key])
+    def __init__(self, mask: NDArray[np.bool_] | None = None) -> None:
+        self.mask = np.zeros(0, dtype=np.bool_) if mask is None else mask
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __and__(self, other: "KeySet") -> "KeySet":
+        return KeySet(self.mask[: len(other.mask)] & other.mask[: len(self.mask)])
+
+    @cached_property
+    def _size(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    @property
+    def keys(self) -> NDArray[np.int64]:
+        return np.flatnonzero(self.mask)
+
+    def holds(self, keys: ArrayLike) -> NDArray[np.bool_]:
+        wanted = np.asarray(keys, dtype=np.int64)
+        held = wanted < len(self.mask)
+        held[held] = self.mask[wanted[held]]
+        return held
+
+    def changed(self, added: ArrayLike = (), removed: ArrayLike = ()) -> "KeySet":
+        """A key that is in both is added."""
+        coming, going = np.asarray(added, dtype=np.int64), np.asarray(removed, dtype=np.int64)
+        mask = np.pad(self.mask, (0, max(0, int(coming.max(initial=-1)) + 1 - len(self.mask))))
+        mask[going[going < len(mask)]] = False
+        mask[coming] = True
+        return KeySet(mask)
+
+
+class _Known(NamedTuple):
+    revision: int
+    position: int
+    keys: KeySet | None
+
+
+class Scopes:
+    """For the scopes last used on one collection. A write costs each of them only the chunks that it touched."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._known: OrderedDict[Scope, _Known] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def allowed(self, scope: Scope, collection: Collection) -> KeySet | None:
+        """None stands for every chunk."""
+        known = self._known.get(scope)
+        if known is None or known.revision < collection.revision:
+            with self._database.read() as connection:
+                keys = _caught_up(connection, scope, collection.key, known)
+                known = _Known(collection.revision, log_end(connection, collection.key), keys)
+        with self._lock:
+            self._known[scope] = known
+            self._known.move_to_end(scope)
+            if len(self._known) > _SCOPES_KEPT:
+                self._known.popitem(last=False)
+        return known.keys
+
+
+def _caught_up(connection: Connection, scope: Scope, collection: int, known: _Known | None) -> KeySet | None:
+    if known:
+        changes = changes_after(connection, collection, known.position, ("added", "relabelled"), _MOST_TO_FOLLOW)
+        if changes is None:
+            return known.keys
+        if len(touched := changes.arrived + changes.removed) < _MOST_TO_FOLLOW:
+            admitted = scope.admitted(connection, changes.arrived)
+            if known.keys is not None:
+                return known.keys.changed(admitted, touched)
+            if len(admitted) == len(set(changes.arrived) - set(changes.removed)):
+                return None
+    keys = scope.chunk_keys(connection, collection)
+    return None if keys is None else KeySet().changed(keys)

@@ -1,7 +1,10 @@
 """BM25 (k1 1.2, b 0.75) over one collection, in a tantivy index that follows the change log."""
 
+import math
 import shutil
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import compress, islice
 from pathlib import Path
 
 import tantivy
@@ -13,13 +16,13 @@ from corpora.changes import Changes, changes_after, log_end
 from corpora.passages import read_indexable
 from groundwell.errors import StorageError
 from groundwell.storage.database import Database
-from groundwell.text.terms import ANALYSER, content_terms, terms
-from retrieval.allowed import Allowed
+from groundwell.text.terms import ANALYSER, index_terms
+from retrieval.allowed import KeySet
+from retrieval.fusion import Ranking, ranked
 
-_BATCH = 10_000
 _MARKER = 0
 """The key of the one entry that is no chunk: it holds the log position, which so commits with the index."""
-_LOOK_AHEAD = 4
+_LOOK_FURTHER = 8
 
 
 class KeywordIndex:
@@ -34,7 +37,8 @@ class KeywordIndex:
         builder = tantivy.SchemaBuilder()
         builder.add_unsigned_field("key", indexed=True, fast=True)
         builder.add_unsigned_field("position", stored=True)
-        builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+        for name in ("terms", "place"):
+            builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
         self._schema = builder.build()
 
     def follow(self, *, wait: bool) -> bool:
@@ -51,27 +55,46 @@ class KeywordIndex:
             ) from error
         return True
 
-    def search(self, query: str, allowed: Allowed | None, limit: int) -> dict[int, float]:
-        """Scores by chunk key, best first. The query is only ever terms, never syntax."""
-        if self._index is None:
+    def search(
+        self, terms: Sequence[frozenset[str]], place_weight: float, allowed: KeySet | None, limit: int
+    ) -> Ranking:
+        """Each term is given in all its spellings. `place_weight` adds so much of BM25 over titles and headings."""
+        if self._index is None or (allowed is not None and not allowed):
             return {}
         searcher = self._index.searcher()
-        counts = Counter(content_terms(query) or terms(query))
-        words = Query.boolean_query([(Occur.Should, self._term(*each)) for each in counts.items()])
+        fields = {"terms": 1.0, "place": place_weight}
+        words = Query.boolean_query(
+            [
+                (Occur.Should, clause)
+                for spellings, count in Counter(terms).items()
+                for field, weight in fields.items()
+                if weight
+                for clause in self._clauses(searcher, field, spellings, count * weight)
+            ]
+        )
         if allowed is None:
             return _top(searcher, words, limit)
         # A wide scope is cheaper to test on the best hits than to spell out, and gives the same result.
-        best = _top(searcher, words, limit * _LOOK_AHEAD)
-        kept = [hit for hit in best.items() if hit[0] in allowed]
-        if len(kept) >= limit or len(best) < limit * _LOOK_AHEAD:
-            return dict(kept[:limit])
+        ahead = 2 * limit * max(searcher.num_docs, len(allowed)) // len(allowed)
+        while ahead < len(allowed):
+            best = _top(searcher, words, ahead)
+            kept = dict(islice(compress(best.items(), allowed.holds(list(best))), limit))
+            if len(kept) == limit or len(best) < ahead:
+                return kept
+            ahead *= _LOOK_FURTHER
         # A plain clause would add to the scores.
         scope = Query.const_score_query(Query.term_set_query(self._schema, "key", allowed.keys.tolist()), 0)
         return _top(searcher, Query.boolean_query([(Occur.Must, words), (Occur.Must, scope)]), limit)
 
-    def _term(self, term: str, count: int) -> Query:
-        query = Query.term_query(self._schema, "terms", term, index_option="freq")
-        return query if count == 1 else Query.boost_query(query, count)
+    def _clauses(
+        self, searcher: tantivy.Searcher, field: str, spellings: frozenset[str], weight: float
+    ) -> Iterator[Query]:
+        """A word weighs by how rare it is in all languages together, or a few stray chunks would be far ahead."""
+        held = {term: frequency for term in sorted(spellings) if (frequency := searcher.doc_freq(field, term))}
+        shared = _idf(sum(held.values()), searcher.num_docs)
+        for term, frequency in held.items():
+            query = Query.term_query(self._schema, field, term, index_option="freq")
+            yield Query.boost_query(query, weight * shared / _idf(frequency, searcher.num_docs))
 
     def _is_behind(self) -> bool:
         position = self._position()
@@ -79,7 +102,7 @@ class KeywordIndex:
             return (
                 position is None
                 or position > log_end(connection, self._collection)
-                or bool(changes_after(connection, self._collection, position, "added", 1))
+                or bool(changes_after(connection, self._collection, position, ("added",), 1))
             )
 
     def _position(self) -> int | None:
@@ -108,7 +131,7 @@ class KeywordIndex:
                 self._folder.mkdir(parents=True)
                 self._index, position = tantivy.Index(self._schema, str(self._folder)), 0
                 self._index.config_reader("manual")
-            if changes := changes_after(connection, self._collection, position, "added", _BATCH):
+            if changes := changes_after(connection, self._collection, position, ("added",)):
                 _write(self._index, connection, changes)
 
 
@@ -116,10 +139,12 @@ def _write(index: tantivy.Index, connection: Connection, changes: Changes) -> No
     writer = index.writer(heap_size=64_000_000, num_threads=1)
     try:
         writer.delete_documents_by_query(Query.term_set_query(index.schema, "key", [_MARKER, *changes.removed]))
-        for key, text in read_indexable(connection, changes.arrived):
+        for key, language, place, text in read_indexable(connection, changes.arrived):
             entry = tantivy.Document()
             entry.add_unsigned("key", key)
-            entry.add_text("terms", " ".join(terms(text)))
+            above = " ".join(index_terms(place, language))
+            entry.add_text("place", above)
+            entry.add_text("terms", " ".join([above, *index_terms(text, language)]))
             writer.add_document(entry)
         marker = tantivy.Document()
         marker.add_unsigned("key", _MARKER)
@@ -130,7 +155,11 @@ def _write(index: tantivy.Index, connection: Connection, changes: Changes) -> No
         writer.wait_merging_threads()
 
 
-def _top(searcher: tantivy.Searcher, query: Query, limit: int) -> dict[int, float]:
+def _top(searcher: tantivy.Searcher, query: Query, limit: int) -> Ranking:
     hits = searcher.search(query, limit, count=False).hits
     keys = searcher.fast_field_values("key", [address for _, address in hits])
-    return {int(key): score for key, (score, _) in zip(keys, hits, strict=True) if key}
+    return ranked((int(key), score) for key, (score, _) in zip(keys, hits, strict=True) if key)
+
+
+def _idf(frequency: int, chunks: int) -> float:
+    return math.log(1 + (max(0, chunks - frequency) + 0.5) / (frequency + 0.5))

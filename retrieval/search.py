@@ -1,99 +1,146 @@
-"""A whole search, start to end, on the calling thread."""
+"""A whole search: rank each variant of the query, fuse, read back, rerank and diversify."""
 
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
-from typing import Literal
+
+from sqlalchemy import Connection
 
 from corpora.collections import Collection, find_collection
 from corpora.passages import Passage, read_passages
 from corpora.scope import Scope
+from groundwell.machine import cores
 from groundwell.storage.database import Database
 from groundwell.text.language import language_of
 from inference.models import Models
-from retrieval.fusion import Ranking, fused, normalised
+from retrieval.diversity import Kept, diverse
+from retrieval.explanation import Signal, explained
+from retrieval.fusion import Ranking, fused, fused_variants, normalised, ranked
 from retrieval.indexes import Indexes
+from retrieval.modes import DEFAULT_MODE, Mode, Ranked, Ranker
+from retrieval.options import RetrievalOptions, Variant
 
-Mode = Literal["bm25", "embedding", "hybridEmbedding"]
-DEFAULT_MODE: Mode = "hybridEmbedding"
-
-_DEPTH = 100
-"""Each ranking is taken at least this deep, so that the first hits do not depend on the limit."""
+_DEPTH = 50
+"""Each ranking is taken at least this deep, so that the first hits do not depend on a small limit."""
+_DEEPEST = 500
 _RERANK_DEPTH = 20
 _RERANK_WEIGHT = 0.3
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
-    """Passages with their scores, best first. `notice` says why some may be missing."""
+class Query:
+    scope: Scope
+    collection: str
+    text: str
+    mode: Mode = DEFAULT_MODE
+    limit: int = 10
+    rerank: bool = False
+    diversify: bool = True
+    explain: bool = False
 
-    hits: list[tuple[Passage, float]]
+    @property
+    def depth(self) -> int:
+        return max(_DEPTH, 2 * self.limit)
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """`also_in` names the documents that say the same, and `signals` is filled only when the query asks."""
+
+    passage: Passage
+    score: float
+    also_in: list[str]
+    signals: list[Signal] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """Best first. `notice` says why some may be missing."""
+
+    matches: list[Match]
     notice: str | None
 
 
 class Searcher:
-    def __init__(self, database: Database, models: Models, home: Path) -> None:
+    def __init__(self, database: Database, models: Models, home: Path, options: RetrievalOptions) -> None:
         self._database = database
         self._models = models
         self._home = home
+        self._options = options
         self._indexes: dict[int, Indexes] = {}
+        self._beside = ThreadPoolExecutor(4 * cores(), thread_name_prefix="query")
 
     def indexes(self, collection: Collection) -> Indexes:
         indexes = self._indexes.get(collection.key)
         if indexes is None or indexes.fingerprint != collection.fingerprint:
-            indexes = self._indexes[collection.key] = Indexes(self._database, collection, self._home)
+            indexes = Indexes(self._database, collection, self._home, self._options.hash_width)
+            self._indexes[collection.key] = indexes
         return indexes
 
     def forget(self, collection: Collection) -> None:
         self._indexes.pop(collection.key, None)
 
-    def search(self, scope: Scope, name: str, query: str, mode: Mode, limit: int, rerank: bool = False) -> Found:
-        with self._database.read() as connection:
-            collection = find_collection(connection, scope.principal.tenant, name)
-        ranking, notice = self._rank(scope, collection, query, mode, max(limit, _DEPTH))
-        wanted, keys = max(limit, _RERANK_DEPTH) if rerank else limit, list(ranking)
-        passages: list[Passage] = []
-        with self._database.read() as connection:
-            # An index that is behind may name chunks that are gone; the next best take their places.
-            while keys and (missing := wanted - len(passages)):
-                passages += read_passages(connection, scope, keys[:missing])
-                del keys[:missing]
-        if rerank:
-            ranking = self._reranked(query, passages, ranking)
-            passages.sort(key=lambda passage: -ranking[passage.key])
-        return Found([(passage, ranking[passage.key]) for passage in passages[:limit]], notice)
+    def close(self) -> None:
+        self._beside.shutdown()
 
-    def _rank(
-        self, scope: Scope, collection: Collection, query: str, mode: Mode, depth: int
-    ) -> tuple[Ranking, str | None]:
-        indexes = self.indexes(collection)
-        allowed = indexes.allowed(scope, collection.revision)
-        by_keywords: Ranking = {}
-        by_meaning: Ranking = {}
-        notice, embedded = None, 1.0
-        if mode != "embedding":
-            if not indexes.refresh_keywords(collection):
-                notice = "Indexing is under way: the newest text cannot be found yet."
-            by_keywords = indexes.keywords.search(query, allowed, depth)
-        if mode != "bm25":
-            if (embedded := indexes.refresh_vectors(collection)) < 1:
-                notice = notice or "Embedding is unfinished: some text is found by its keywords only."
-            if collection.encoder and collection.fingerprint:
-                encoder = self._models.encoder(collection.encoder)
-                if encoder.fingerprint == collection.fingerprint:
-                    by_meaning = indexes.vectors.search(encoder.embed_query(query), allowed, depth)
-                else:
-                    notice = f"{collection.encoder} has changed: run `groundwell index` to search by meaning again."
-        if mode != "hybridEmbedding":
-            return by_keywords or by_meaning, notice
-        # A list that is not full ends where the matches do, and beyond it the score is zero.
-        floor = 0.0 if len(by_keywords) < depth else None
-        # The nearest of a few vectors may be far off, so they count for as much as they cover.
-        return fused([(normalised(by_keywords, floor), 1), (normalised(by_meaning), embedded)]), notice
+    def rank(self, query: Query, text: str | None = None, depth: int | None = None) -> Ranked:
+        """The first step alone, for the query's own text unless another is given."""
+        with self._database.read() as connection:
+            collection = find_collection(connection, query.scope.principal.tenant, query.collection)
+        indexes, text, depth = self.indexes(collection), text or query.text, depth or query.depth
+        return Ranker(indexes, collection, query.scope, self._models, self._beside, text, depth).rank(query.mode)
 
-    def _reranked(self, query: str, passages: list[Passage], ranking: Ranking) -> Ranking:
-        """Blended with the first ranking: the cross-encoder's order alone measures worse."""
-        reranker = self._models.reranker({language_of(query), *(passage.language for passage in passages)})
-        logits = reranker.relevance(query, [f"{passage.place}\n{passage.text}" for passage in passages])
-        first = {passage.key: ranking[passage.key] for passage in passages}
-        second = dict(zip(first, logits, strict=True))
-        return fused([(normalised(first), 1 - _RERANK_WEIGHT), (normalised(second), _RERANK_WEIGHT)])
+    def search(self, query: Query, original: Ranked | None = None, variants: Mapping[Variant, str] = {}) -> Found:
+        """`original` is the query's own ranking, if that was made while its `variants` were being written."""
+        rankings: dict[Variant, Ranked] = {"original": original or self.rank(query)}
+        rankings |= {name: self.rank(query, text) for name, text in variants.items() if self._options.weight(name)}
+        found, is_varied = self._finish(query, rankings)
+        # One document, or one text, may have filled the lists and kept others out.
+        if not is_varied and query.depth < _DEEPEST and len(rankings["original"].ranking) >= query.depth:
+            found, _ = self._finish(
+                query, {name: self.rank(query, each.text, _DEEPEST) for name, each in rankings.items()}
+            )
+        return found
+
+    def _finish(self, query: Query, rankings: dict[Variant, Ranked]) -> tuple[Found, bool]:
+        weighted = [(each.ranking, self._options.weight(name)) for name, each in rankings.items()]
+        ranking = fused_variants(weighted, self._options.fusion)
+        relevance: Ranking = {}
+        with self._database.read() as connection:
+            passages = _read_back(connection, query, list(ranking))
+            if query.rerank:
+                head = {passage.key: passage for passage in islice(passages, max(query.limit, _RERANK_DEPTH))}
+                relevance = self._relevance(query.text, list(head.values()))
+                ranking = _reranked(ranking, relevance)
+                passages = chain((head[key] for key in ranking if key in head), passages)
+            if query.diversify:
+                kept, is_varied = diverse(passages, query.text, query.limit, self._options.per_source)
+            else:
+                kept, is_varied = [Kept(passage) for passage in islice(passages, query.limit)], True
+        signals = explained(rankings, relevance) if query.explain else {}
+        matches = [
+            Match(each.passage, ranking[each.passage.key], each.also_in, signals.get(each.passage.key)) for each in kept
+        ]
+        return Found(matches, rankings["original"].notice), is_varied
+
+    def _relevance(self, text: str, passages: list[Passage]) -> Ranking:
+        reranker = self._models.reranker({language_of(text), *(passage.language for passage in passages)})
+        logits = reranker.relevance(text, [f"{passage.place}\n{passage.text}" for passage in passages])
+        return ranked(zip((passage.key for passage in passages), logits, strict=True))
+
+
+def _read_back(connection: Connection, query: Query, keys: list[int]) -> Iterator[Passage]:
+    """In growing batches, as they are wanted. An index that is behind may name chunks that are gone."""
+    at, size = 0, query.limit + 2
+    while at < len(keys):
+        yield from read_passages(connection, query.scope, keys[at : at + size])
+        at, size = at + size, max(size, at)
+
+
+def _reranked(ranking: Ranking, relevance: Ranking) -> Ranking:
+    """Blended, since the cross-encoder's order alone measures worse. What it has not read stays below, at 0."""
+    first = {key: ranking[key] for key in relevance}
+    blend = fused([(normalised(first), 1 - _RERANK_WEIGHT), (normalised(relevance), _RERANK_WEIGHT)])
+    return blend | {key: 0.0 for key in ranking if key not in blend}

@@ -1,133 +1,174 @@
-"""Cosine search over one collection: an immutable snapshot on disk, a tail in memory, and a mask of live keys."""
+"""Vectors that follow the change log: an immutable snapshot on disk, a tail in memory, and the set of live keys."""
 
 import contextlib
+import shutil
 import threading
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, Protocol, Self, TypeVar
 
-import faiss
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from corpora.changes import changes_after, log_end
-from corpora.collections import Collection
-from corpora.embedding import read_vectors
+from corpora.changes import Kind, changes_after, log_end
 from groundwell.errors import StorageError
 from groundwell.storage.database import Database
-from retrieval.allowed import Allowed
+from retrieval.allowed import KeySet
+from retrieval.fusion import Ranking, ranked
 
-_BATCH = 10_000
-_TAIL_LIMIT = 1000
+_SHORT_TAIL = 1000
 """Loading a tail of this length takes a few milliseconds, so a shorter one is not worth a new snapshot."""
 
 
-@dataclass(frozen=True, slots=True)
-class _State:
-    """`parts` are faiss indexes: the snapshot as of `saved`, if there is one, and then the tail."""
+class Part(Protocol):
+    """The vectors of some chunks. It never changes."""
 
-    parts: tuple[Any, ...]
-    live: NDArray[np.bool_]
+    @property
+    def keys(self) -> NDArray[np.int64]: ...
+
+    def nearest(self, query: Any, among: KeySet | None, limit: int) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        """Keys and their cosines, in any order."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self], live: KeySet) -> Self: ...
+
+    def save(self, folder: Path) -> None: ...
+
+    @classmethod
+    def load(cls, folder: Path) -> Self: ...
+
+
+P = TypeVar("P", bound=Part)
+
+
+@dataclass(frozen=True, slots=True)
+class State(Generic[P]):
+    """`saved` is the snapshot's position in the log, and `position` that of the tail."""
+
+    snapshot: P | None = None
+    tail: tuple[P, ...] = ()
+    live: KeySet = field(default_factory=KeySet)
     saved: int = 0
     position: int = 0
 
     @property
-    def size(self) -> int:
-        return sum(part.ntotal for part in self.parts)
+    def parts(self) -> tuple[P, ...]:
+        return (self.snapshot, *self.tail) if self.snapshot else self.tail
+
+    @property
+    def dead(self) -> int:
+        return sum(len(part.keys) for part in self.parts) - len(self.live)
+
+    def nearest(self, query: Any, allowed: KeySet | None, limit: int) -> Ranking:
+        among = self.live & allowed if allowed is not None else self.live if self.dead else None
+        found = (part.nearest(query, among, limit) for part in self.parts)
+        hits = ranked(hit for keys, scores in found for hit in zip(keys.tolist(), scores.tolist(), strict=True))
+        return dict(list(hits.items())[:limit])
 
 
-class VectorIndex:
-    """Holds the vectors of one encoder, named by the collection's fingerprint."""
+class VectorIndex(Generic[P]):
+    """`read` gives the vectors of the chunks that the log names with `arrival`.
 
-    def __init__(self, database: Database, collection: Collection, folder: Path) -> None:
+    Snapshots are kept in `folder`, under a `version` that changes whenever the same chunk would get another vector.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        collection: int,
+        folder: Path,
+        version: str,
+        kind: type[P],
+        arrival: Kind,
+        read: Callable[[Connection, list[int]], P | None],
+    ) -> None:
+        self.state: State[P] = State()
         self._database = database
         self._collection = collection
         self._folder = folder
-        self._prefix = f"vectors-{collection.fingerprint}-"
-        self._state = _State((), np.zeros(0, dtype=np.bool_))
+        self._prefix = f"{version}-"
+        self._kind = kind
+        self._arrival = arrival
+        self._read = read
         self._following = threading.Lock()
-
-    def __len__(self) -> int:
-        return int(self._state.live.sum())
 
     def follow(self) -> None:
         """Catches up with the log, in memory. Searches go on meanwhile, on the state that they began with."""
         with self._following, self._database.read() as connection:
-            state = self._newer_snapshot(log_end(connection, self._collection.key)) or self._state
-            self._state = self._caught_up(connection, state)
+            state = self._newer_snapshot(log_end(connection, self._collection)) or self.state
+            self.state = self._caught_up(connection, state)
 
-    def search(self, query: NDArray[np.float32], allowed: Allowed | None, limit: int) -> dict[int, float]:
-        """Cosines by chunk key, best first. Exact."""
-        state = self._state
-        mask = state.live if allowed is None else state.live[: len(allowed.mask)] & allowed.mask[: len(state.live)]
-        bits = np.packbits(mask, bitorder="little")
-        selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
-        hits = []
-        for part in state.parts:
-            scores, keys = part.search(query[None], limit, params=faiss.SearchParameters(sel=selector))
-            hits += [hit for hit in zip(keys[0].tolist(), scores[0].tolist(), strict=True) if hit[0] >= 0]
-        return dict(sorted(hits, key=lambda hit: -hit[1])[:limit])
+    def is_untidy(self, share: float) -> bool:
+        """Whether that share of the chunks, and more than a few, have come or gone since the snapshot."""
+        state = self.state
+        return sum(len(part.keys) for part in state.tail) + state.dead >= max(_SHORT_TAIL, share * len(state.live))
 
-    def compact(self) -> None:
-        """Writes a snapshot once enough has been added or removed, and deletes older ones."""
-        with FileLock(self._folder / "vectors.lock"):
-            self.follow()
-            state = self._state
-            tail = state.size - (state.parts[0].ntotal if state.saved else 0)
-            current = state.saved
-            if tail + state.size - state.live.sum() >= _TAIL_LIMIT:
-                self._save(state)
-                current = state.position
-            for file in self._folder.glob("vectors-*"):
-                if file.name != f"{self._prefix}{current}.faiss":
-                    file.unlink()
+    def compact(self, share: float, *, wait: bool) -> None:
+        """Writes a snapshot if the index is untidy by `share`, and deletes older ones.
 
-    def _save(self, state: _State) -> None:
-        merged = _empty(state.parts[0].d)
-        for part in state.parts:
-            keys = faiss.vector_to_array(part.id_map)
-            for at in range(0, len(keys), _BATCH):
-                some = keys[at : at + _BATCH]
-                merged.add_with_ids(part.index.reconstruct_n(at, len(some))[state.live[some]], some[state.live[some]])
-        unfinished = self._folder / f"{self._prefix}unfinished"
+        Raises `filelock.Timeout` if another is at it and `wait` is false.
+        """
         try:
-            with unfinished.open("wb") as file:
-                faiss.write_index(merged, faiss.PyCallbackIOWriter(file.write))
-            unfinished.replace(self._folder / f"{self._prefix}{state.position}.faiss")
-        except (OSError, RuntimeError) as error:
-            unfinished.unlink(missing_ok=True)
+            with FileLock(f"{self._folder}.lock", blocking=wait):
+                self.follow()
+                kept = self._save(self.state) if self.is_untidy(share) else self.state.saved
+                self.follow()
+                for snapshot in self._folder.glob("*"):
+                    if snapshot.name != f"{self._prefix}{kept}":
+                        shutil.rmtree(snapshot, ignore_errors=True)
+        except TimeoutError:
+            raise
+        except OSError as error:
+            shutil.rmtree(self._folder / "unfinished", ignore_errors=True)
             raise StorageError(f"Cannot write the vector index in {self._folder}. Check the free space.") from error
 
-    def _newer_snapshot(self, end: int) -> _State | None:
-        files = {
-            int(file.stem.removeprefix(self._prefix)): file for file in self._folder.glob(f"{self._prefix}*.faiss")
-        }
-        position = max((each for each in files if self._state.saved < each <= end), default=0)
-        # One that is damaged, or was replaced a moment ago, costs only time: the database has the vectors.
-        with contextlib.suppress(RuntimeError):
-            if position:
-                snapshot = faiss.read_index(str(files[position]), faiss.IO_FLAG_MMAP_IFC)
-                return _State((snapshot,), Allowed(faiss.vector_to_array(snapshot.id_map)).mask, position, position)
+    def _save(self, state: State[P]) -> int:
+        unfinished, finished = self._folder / "unfinished", self._folder / f"{self._prefix}{state.position}"
+        for leftover in (unfinished, finished):
+            shutil.rmtree(leftover, ignore_errors=True)
+        unfinished.mkdir(parents=True)
+        self._kind.joined(state.parts, state.live).save(unfinished)
+        unfinished.rename(finished)
+        return state.position
+
+    def _newer_snapshot(self, end: int) -> State[P] | None:
+        positions = (each.name.removeprefix(self._prefix) for each in self._folder.glob(f"{self._prefix}*"))
+        position = max((int(each) for each in positions if each.isdecimal() and int(each) <= end), default=0)
+        # One that is damaged, or was replaced a moment ago, costs only time: the database has all that it held.
+        with contextlib.suppress(OSError, ValueError, EOFError, RuntimeError):
+            if position > self.state.saved:
+                snapshot = self._kind.load(self._folder / f"{self._prefix}{position}")
+                return State(snapshot, (), KeySet().changed(snapshot.keys), position, position)
         return None
 
-    def _caught_up(self, connection: Connection, state: _State) -> _State:
-        snapshot, tails = (state.parts[:1], state.parts[1:]) if state.saved else ((), state.parts)
-        tail, live, position = None, state.live, state.position
-        while changes := changes_after(connection, self._collection.key, position, "embedded", _BATCH):
-            highest = max(changes.arrived + changes.removed)
-            live = np.pad(live, (0, max(0, highest + 1 - len(live))))
-            keys, vectors = read_vectors(
-                connection, self._collection, [key for key in changes.arrived if not live[key]]
-            )
-            if len(keys):
-                tail = tail or (faiss.clone_index(tails[0]) if tails else _empty(vectors.shape[1]))
-                tail.add_with_ids(vectors, keys)
-            live[keys], live[changes.removed], position = True, False, changes.position
-        return _State((*snapshot, *((tail,) if tail else tails)), live, state.saved, position)
+    def _caught_up(self, connection: Connection, state: State[P]) -> State[P]:
+        tail, live, position = list(state.tail), state.live, state.position
+        while changes := changes_after(connection, self._collection, position, (self._arrival,)):
+            new = self._read(connection, np.array(changes.arrived)[~live.holds(changes.arrived)].tolist())
+            live, position = live.changed(new.keys if new else (), changes.removed), changes.position
+            tail += [new] if new else []
+            # Joining only parts of like size keeps them few, and copies each vector seldom.
+            while len(tail) > 1 and 2 * len(tail[-1].keys) >= len(tail[-2].keys):
+                tail[-2:] = [self._kind.joined(tail[-2:], live)]
+        return State(state.snapshot, tuple(tail), live, state.saved, position)
 
 
-def _empty(dimensions: int) -> Any:
-    """Half precision is what the database stores, so it loses nothing."""
-    return faiss.index_factory(dimensions, "IDMap,SQfp16", faiss.METRIC_INNER_PRODUCT)
+def best(
+    keys: NDArray[np.int64], scores: NDArray[np.float32], limit: int
+) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """The `limit` highest, in any order."""
+    top = np.argpartition(scores, -limit)[-limit:] if len(scores) > limit else slice(None)
+    return keys[top], scores[top]
+
+
+def save_arrays(folder: Path, **arrays: NDArray[Any]) -> None:
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array)
+
+
+def load_arrays(folder: Path, *names: str) -> list[NDArray[Any]]:
+    """Mapped, so that only what a search touches is read, and processes share it."""
+    return [np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names]

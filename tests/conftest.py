@@ -15,7 +15,7 @@ import corpora
 from app.indexing import IndexRequest
 from app.requests import AskRequest, SearchRequest
 from app.service import Service, build_models
-from app.settings import ModelSettings, Settings
+from app.settings import Settings
 from corpora.folders import FolderOptions
 from groundwell import Principal
 from inference.chat import Reply
@@ -36,13 +36,19 @@ def eventually(check):
 
 
 class ScriptedModel:
-    """Gives its replies in turn, the last one for ever, and keeps what it was sent."""
+    """Gives its replies in turn, the last one for ever, and keeps what it was sent.
 
-    def __init__(self, *replies):
+    Asked for JSON, it gives the value that has the name of the shape.
+    """
+
+    def __init__(self, *replies, **shaped):
+        self.shaped = shaped
         self.replies = [Reply(each) if isinstance(each, str) else each for each in replies]
         self.prompts = []
 
-    async def reply(self, messages):
+    async def reply(self, messages, shape=None):
+        if shape:
+            return Reply(json.dumps(self.shaped.get(shape.__name__, {})))
         self.prompts.append(messages)
         return self.replies[min(len(self.prompts), len(self.replies)) - 1]
 
@@ -83,7 +89,10 @@ class Site:
         return self.service.indexer.run(request, principal)
 
     def search(self, query, principal=OPERATOR, **request):
-        return self.service.search(SearchRequest(query=query, **request), principal).hits
+        return self.result(query, principal, **request).hits
+
+    def result(self, query, principal=OPERATOR, service=None, **request):
+        return asyncio.run((service or self.service).search(SearchRequest(query=query, **request), principal))
 
     def found(self, query, principal=OPERATOR, mode="bm25", **request):
         return sorted({hit.document_id for hit in self.search(query, principal, mode=mode, **request)})
@@ -126,7 +135,7 @@ def _no_user_settings():
 
 @pytest.fixture(scope="session")
 def models():
-    return build_models(Settings().models if "GROUNDWELL_MODELS__CACHE" in os.environ else ModelSettings())
+    return build_models(Settings())
 
 
 @pytest.fixture

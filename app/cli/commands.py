@@ -25,8 +25,10 @@ commands = typer.Typer(
 
 Collection = Annotated[str, typer.Option("--collection", "-c", help="The collection to use.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value, as HTTP would reply.")]
-Mode = Annotated[str, typer.Option(help="bm25, embedding or hybridEmbedding.")]
+Mode = Annotated[str, typer.Option(help="hashLexical, bm25, hybrid, embedding or hybridEmbedding.")]
 Filter = Annotated[str | None, typer.Option("--filter", help='Metadata to match, as JSON: {"team": "hr"}.')]
+Rerank = Annotated[bool, typer.Option("--rerank", help="Refine the order with a cross-encoder.")]
+Rewrite = Annotated[bool | None, typer.Option(help="Have the LLM, if one is set, write variants of the query.")]
 Groups = Annotated[str | None, typer.Option(metavar="GROUP,...", help="Read as a member of only these groups.")]
 
 
@@ -47,7 +49,9 @@ def _root(
 def index(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders or files.", readable=False)],
     collection: Collection = "default",
-    embedder: Annotated[str | None, typer.Option(metavar="MODEL", help="A sentence-transformers model.")] = None,
+    embedder: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="A sentence-transformers model, ngram or openai:MODEL.")
+    ] = None,
     readers: Annotated[str | None, typer.Option(metavar="GROUP,...", help="Only these groups may read.")] = None,
     public: Annotated[bool, typer.Option("--public", help="Everyone may read.")] = False,
     include: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Take only these; repeatable.")] = None,
@@ -78,19 +82,32 @@ def search(
     mode: Mode = "hybridEmbedding",
     limit: Annotated[int, typer.Option(help="The most hits to print.")] = 10,
     conditions: Filter = None,
-    rerank: Annotated[bool, typer.Option("--rerank", help="Refine the order with a cross-encoder.")] = False,
+    rewrite: Rewrite = None,
+    rerank: Rerank = False,
+    diversify: Annotated[bool, typer.Option(help="Drop near-duplicates, and limit each document's share.")] = True,
+    explain: Annotated[bool, typer.Option("--explain", help="Give each mode's and variant's score and rank.")] = False,
     groups: Groups = None,
     as_json: Json = False,
 ) -> None:
     """Find the passages that best match a query."""
+    import asyncio
+
     from app.cli import output
     from app.requests import SearchRequest
 
     request = SearchRequest.of(
-        query=query, collection=collection, mode=mode, limit=limit, filter=_parsed(conditions), rerank=rerank
+        query=query,
+        collection=collection,
+        mode=mode,
+        limit=limit,
+        filter=_parsed(conditions),
+        rewrite=rewrite,
+        rerank=rerank,
+        diversify=diversify,
+        explain=explain,
     )
     with open_service() as service:
-        result = service.search(request, _principal(groups))
+        result = asyncio.run(service.search(request, _principal(groups)))
     output.print_json(result) if as_json else output.print_hits(result)
 
 
@@ -100,6 +117,8 @@ def ask(
     collection: Collection = "default",
     mode: Mode = "hybridEmbedding",
     conditions: Filter = None,
+    rewrite: Rewrite = None,
+    rerank: Rerank = False,
     groups: Groups = None,
     as_json: Json = False,
 ) -> None:
@@ -109,7 +128,9 @@ def ask(
     from app.cli import output
     from app.requests import AskRequest
 
-    request = AskRequest.of(question=question, collection=collection, mode=mode, filter=_parsed(conditions))
+    request = AskRequest.of(
+        question=question, collection=collection, mode=mode, filter=_parsed(conditions), rewrite=rewrite, rerank=rerank
+    )
     with open_service() as service:
         answer = asyncio.run(service.ask(request, _principal(groups)))
     output.print_json(answer) if as_json else output.print_answer(answer)

@@ -85,6 +85,11 @@ def print_hits(result: SearchResult) -> None:
         )
         excerpt = " ".join(re.sub(r"(?m)^#+ .*\n", "", hit.text).split())
         _line(excerpt[:_EXCERPT] + "…" * (len(excerpt) > _EXCERPT), indent=3)
+        if hit.also_in:
+            _line(f"Also in {', '.join(hit.also_in)}", "dim", indent=3)
+        for signal in hit.explanation or ():
+            variant = "" if signal.variant == "original" else f" for {signal.variant} “{signal.query}”"
+            _line(f"{signal.mode}{variant}: rank {signal.rank}, score {signal.score:.3f}", "dim", indent=3)
     if not result.hits:
         _line("Nothing found.")
     if result.notice:

@@ -56,7 +56,7 @@ def create_api(service: Service) -> FastAPI:
     @api.post("/v1/search")
     async def search(body: SearchRequest) -> SearchResult:
         """The passages that best match a query."""
-        return await service.pool.run(lambda: service.search(body, _ANONYMOUS))
+        return await service.search(body, _ANONYMOUS)
 
     @api.post("/v1/ask")
     async def ask(body: AskRequest, request: Request) -> Answer:

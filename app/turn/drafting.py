@@ -10,7 +10,6 @@ from inference.prompts import render
 
 NO_ANSWER = "NO_ANSWER"
 
-_REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
 _SOURCES = r"(?:evidence|passages?|documents?|context|sources?|information|text)"
 _APOLOGY = (
     r"(?:(?:i(?:'m| am) sorry|sorry|unfortunately|based on [\w ]{1,40},|(?:很|非常)?抱歉|根据\w{1,12}[，,])"
@@ -42,10 +41,6 @@ def feedback(question: str, draft: Reply, report: AuditReport) -> list[Message]:
         Message("assistant", draft.text or "(nothing)"),
         Message("user", render("feedback", question=question, report=report, no_answer=NO_ANSWER)),
     ]
-
-
-def without_reasoning(reply: Reply) -> Reply:
-    return Reply(_REASONING.sub("", reply.text).strip(), reply.cut_off)
 
 
 def declines(draft: Reply) -> bool:

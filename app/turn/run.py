@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from app.replies import Answer, Status
 from app.requests import AskRequest
-from app.turn.drafting import declines, feedback, first_messages, without_reasoning
+from app.turn.drafting import declines, feedback, first_messages
 from app.turn.wording import is_small_talk, message_for
 from app.turn.world import Gathered, World
 from audit.report import AuditReport
-from inference.chat import Message, Reply
+from inference.chat import Message, Reply, without_reasoning
 
 MAX_REGENERATIONS = 3
 

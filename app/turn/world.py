@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from app.finder import Finder
 from app.pool import Pool
 from app.quoting.quoter import Quoter, Source
 from app.requests import AskRequest
@@ -12,10 +13,8 @@ from app.turn.journal import Journal
 from audit.auditor import Auditor
 from audit.report import AuditReport
 from corpora.passages import Passage
-from corpora.scope import Scope
 from groundwell import Evidence, Principal
 from inference.chat import ChatModel, Message, Reply
-from retrieval.search import Searcher
 
 _PASSAGES_TO_QUOTE_FROM = 8
 
@@ -51,7 +50,7 @@ class Parts:
     """What all turns share."""
 
     pool: Pool
-    searcher: Searcher
+    finder: Finder
     quoter: Quoter
     auditor: Auditor
     llm: ChatModel | None
@@ -72,17 +71,16 @@ class World:
         return await self._step("open", Opening, begin)
 
     async def gather(self, request: AskRequest) -> Gathered:
-        def search() -> Gathered:
+        async def search() -> Gathered:
             limit = self._parts.llm_passages if self._parts.llm else _PASSAGES_TO_QUOTE_FROM
-            scope = Scope.of(self._principal, request.filter)
-            found = self._parts.searcher.search(scope, request.collection, request.question, request.mode, limit)
+            found = await self._parts.finder.find(request.search_for(self._principal, limit), request.rewrite)
             sources = [
-                Source(_as_evidence(number, passage), score, passage.language)
-                for number, (passage, score) in enumerate(found.hits, start=1)
+                Source(_as_evidence(number, match.passage), match.score, match.passage.language)
+                for number, match in enumerate(found.matches, start=1)
             ]
             return Gathered(sources, found.notice)
 
-        return await self._step("gather", Gathered, lambda: self._parts.pool.run(search))
+        return await self._step("gather", Gathered, search)
 
     async def quote(self, question: str, gathered: Gathered) -> Quotation:
         def choose() -> Quotation:

@@ -113,6 +113,7 @@ labels = Table(
     Column("name", Text, nullable=False),
     Column("text", Text),
     Column("number", Double),
+    Index("labels_by_value", "name", "text", "number", "document"),
 )
 
 chunks = _keyed(
@@ -145,13 +146,14 @@ vectors = Table(
     Column("vector", LargeBinary, nullable=False),
 )
 
-# The log that indexes follow. `kind` is "added", "embedded" or "removed".
+# The log that indexes follow. `corpora.changes` lists the kinds.
 changes = _keyed(
     "changes",
     _part_of("collection", "collections"),
     Column("chunk", BigInteger, nullable=False),
     Column("kind", Text, nullable=False),
     Index("changes_in_order", "collection", "key"),
+    Index("changes_by_kind", "collection", "kind", "key"),
 )
 
 # Uploads that are indexed in the background. Their files wait in the home until the job ends.

@@ -15,13 +15,18 @@ _ENOUGH_PROSE = 40
 def language_of(text: str) -> str:
     """An ISO 639 code. Code, figures and bare names have no language, and count as English."""
     text = text[:_SAMPLE]
-    foreign = "" if text.isascii() else " ".join(_OTHER_SCRIPT.findall(text))
-    if len(foreign.encode()) > 0.15 * len(text):
+    if foreign := other_script(text):
         return _classify(foreign)
     if _is_plainly_english(text):
         return "en"
     prose = " ".join(_PROSE.findall(text))
     return "en" if len(prose) < _ENOUGH_PROSE or _is_plainly_english(prose) else _classify(prose)
+
+
+def other_script(text: str) -> str:
+    """The words that are not in Latin letters, if they are a real part of the text."""
+    foreign = "" if text.isascii() else " ".join(_OTHER_SCRIPT.findall(text))
+    return foreign if len(foreign.encode()) > 0.15 * len(text) else ""
 
 
 def _is_plainly_english(text: str) -> bool:

@@ -1,14 +1,17 @@
-"""Text to search terms: stemmed words, identifiers whole and by parts, and character n-grams for CJK."""
+"""Text to search terms: stemmed words, identifiers whole and by parts, and n-grams for scripts without spaces."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, repeat
 
 import Stemmer
 
-ANALYSER = f"1-{Stemmer.version()}"
-"""Changes whenever `terms` does, so that keyword indexes are built again."""
+from groundwell.text.stems import stem, unaccented
+
+ANALYSER = f"2-{Stemmer.version()}"
+"""Changes whenever `index_terms` does, so that keyword indexes are built again."""
 
 CJK = "\u1100-\u11ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 # Combining marks are no word characters to `re`, though Indic and Arabic words are full of them.
@@ -16,6 +19,10 @@ _LETTER = rf"(?:[^\W_{CJK}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0df
 _TOKEN = re.compile(rf"[{CJK}]+|{_LETTER}+(?:(?:[-_.']|::|(?<=\d),(?=\d{{3}})){_LETTER}+)*(?:\+\+|#)?")
 _PART = re.compile(rf"{_LETTER}+")
 _IS_CJK = re.compile(rf"[{CJK}]")
+_THAI = re.compile("[\u0e01-\u0e4e]")
+_HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_HAS_HUMPS = re.compile(r"[a-z][A-Z0-9]|[A-Z][0-9]|[A-Z]{2}[a-z]{2}|[0-9][A-Za-z]")
+_LONGEST_IDENTIFIER = 64
 
 STOP_WORDS = frozenset(
     re.findall(
@@ -30,7 +37,6 @@ _STOP_PHRASES = re.compile(
     "请问|为什么|什么时候|什么|怎么样|怎么|怎样|如何|多少|多久|多长|哪里|哪些|哪个|哪一|是否|我们|[的了吗呢吧是谁哪我]"
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|none|neither|nor|without)\b|n't\b|\bnon-|[不没无未]|非(?!常)|禁止")
-_stem = Stemmer.Stemmer("english").stemWord
 
 
 def fold(text: str) -> str:
@@ -51,35 +57,69 @@ def words(text: str) -> list[str]:
     return _TOKEN.findall(fold(text))
 
 
-def terms(text: str) -> list[str]:
-    """Every term of the text, with repeats."""
-    # Chinese has no spaces, so its long pieces would fill the memory and never come again.
-    return _analysed(text) if has_cjk(text) else list(chain.from_iterable(map(_remembered, text.split())))
+def terms(text: str, language: str = "en") -> list[str]:
+    """Every term of the text, with repeats. The language changes their spelling, never their number or order."""
+    return [term for word in words(text) for term in _terms_of(word, language)]
 
 
-def content_terms(text: str) -> list[str]:
+def content_terms(text: str, language: str = "en") -> list[str]:
     """The terms that say what the text is about: those of function and question words are left out."""
-    kept = (word for word in words(_STOP_PHRASES.sub(" ", text)) if word.removesuffix("'s") not in STOP_WORDS)
-    return terms(" ".join(kept))
+    return [term for word in _content_words(text) for term in _terms_of(word, language)]
 
 
-def _analysed(piece: str) -> list[str]:
-    return [term for word in words(piece) for term in _terms_of(word)]
+def query_terms(query: str, languages: Sequence[str]) -> list[frozenset[str]]:
+    """Each term in the spellings that those languages give it, since a few words do not tell their own language."""
+    return [term for word in _content_words(query) or words(query) for term in _spellings(word, tuple(languages))]
+
+
+def index_terms(text: str, language: str) -> list[str]:
+    """All that the text is found by: its terms, the humps of its identifiers, and its words without their accents."""
+    # Chinese has no spaces, so its long pieces would fill the memory and never come again.
+    if has_cjk(text):
+        return _analysed(text, language)
+    return list(chain.from_iterable(map(_remembered, text.split(), repeat(language))))
+
+
+def _content_words(text: str) -> list[str]:
+    return [word for word in words(_STOP_PHRASES.sub(" ", text)) if word.removesuffix("'s") not in STOP_WORDS]
+
+
+def _analysed(piece: str, language: str) -> list[str]:
+    found = terms(piece, language)
+    for part in _PART.findall(unicodedata.normalize("NFKC", piece)):
+        if not part.isascii():
+            found += {stem(unaccented(fold(part)), language)} - {stem(fold(part), language)}
+        elif len(part) <= _LONGEST_IDENTIFIER and _HAS_HUMPS.search(part):
+            found += [stem(hump.lower(), language) for hump in _HUMP.findall(part) if len(hump) > 1]
+    return found
 
 
 # Most of what stands between two spaces has been seen before.
 _remembered = lru_cache(maxsize=100_000)(_analysed)
 
 
+@lru_cache(maxsize=10_000)
+def _spellings(word: str, languages: tuple[str, ...]) -> tuple[frozenset[str], ...]:
+    return tuple(map(frozenset, zip(*(_terms_of(word, language) for language in languages), strict=True)))
+
+
 @lru_cache(maxsize=20_000)
-def _terms_of(word: str) -> tuple[str, ...]:
+def _terms_of(word: str, language: str) -> tuple[str, ...]:
     if word.isascii() and word.isalnum():
-        return (_stem(word),)
+        return (stem(word, language),)
     if has_cjk(word):
-        return (*word, *(word[at : at + 2] for at in range(len(word) - 1)))
+        return (*word, *_grams(word, 2))
+    if _THAI.search(word):
+        return (*_grams(word, 2), *_grams(word, 3)) or (word,)
     word = word.removesuffix("'s").replace(",", "")
     parts = _PART.findall(word)
     if word.endswith("n't"):
         return (word,)
-    stems = tuple(_stem(part) for part in parts)
-    return stems if parts == [word] else ("".join(parts) if "-" in word else word, *stems)
+    stems = tuple(stem(part, language) for part in parts)
+    if parts == [word]:
+        return stems
+    return (stem("".join(parts), language) if "-" in word else word, *stems)
+
+
+def _grams(word: str, size: int) -> list[str]:
+    return [word[at : at + size] for at in range(len(word) - size + 1)]

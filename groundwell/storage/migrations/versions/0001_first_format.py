@@ -55,6 +55,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key"),
         sqlite_autoincrement=True,
     )
+    op.create_index("changes_by_kind", "changes", ["collection", "kind", "key"], unique=False)
     op.create_index("changes_in_order", "changes", ["collection", "key"], unique=False)
     op.create_table(
         "documents",
@@ -152,6 +153,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["document"], ["documents.key"], ondelete="CASCADE"),
     )
     op.create_index(op.f("ix_labels_document"), "labels", ["document"], unique=False)
+    op.create_index("labels_by_value", "labels", ["name", "text", "number", "document"], unique=False)
     op.create_table(
         "readers",
         sa.Column("document", _Key, nullable=False),

@@ -1,0 +1,94 @@
+"""An embedder behind an OpenAI-compatible endpoint."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, HttpUrl, SecretStr
+
+from groundwell.errors import ModelUnavailableError
+from inference.manifest import Input, Manifest, fingerprint_of
+from inference.model import Model
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+
+class Endpoint(BaseModel, frozen=True, extra="forbid"):
+    """`max_tokens` is the most that the model reads at once, and so the size of a chunk."""
+
+    base_url: HttpUrl | None = None
+    api_key: SecretStr | None = None
+    max_tokens: int = Field(512, ge=64)
+    batch: int = Field(32, ge=1)
+    timeout: float = Field(30, gt=0)
+
+
+class ServedModel(Model):
+    """`name` is "openai:" and then the name that the endpoint knows."""
+
+    def __init__(self, name: str, endpoint: Endpoint) -> None:
+        self.name = name
+        self._endpoint = endpoint
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return Manifest(fingerprint=fingerprint_of(self.name, self._dimensions), max_tokens=self._endpoint.max_tokens)
+
+    def run(self, inputs: Sequence[Input]) -> NDArray[np.float32]:
+        size = self._endpoint.batch
+        batches = [self._embed(inputs[at : at + size]) for at in range(0, len(inputs), size)]
+        if any(batch.shape[1] != self._dimensions for batch in batches):
+            raise self._failure("now gives vectors of another size. Restart, and run `groundwell index` again")
+        return np.vstack(batches)
+
+    @cached_property
+    def _dimensions(self) -> int:
+        return int(self._embed(["size"]).shape[1])
+
+    @cached_property
+    def _client(self) -> "OpenAI":
+        from openai import OpenAI
+
+        endpoint = self._endpoint
+        if endpoint.base_url is None:
+            raise self._failure("has no server. Set GROUNDWELL_EMBEDDINGS__BASE_URL")
+        key = endpoint.api_key.get_secret_value() if endpoint.api_key else "none"
+        return OpenAI(base_url=str(endpoint.base_url), api_key=key, timeout=endpoint.timeout)
+
+    def _embed(self, inputs: Sequence[Input]) -> NDArray[np.float32]:
+        # Imported here because it takes half a second.
+        import openai
+
+        try:
+            # Servers refuse an empty text, and not all of them know the client's default encoding.
+            reply = self._client.embeddings.create(
+                model=self.name.partition(":")[2],
+                input=[str(each).strip() or "." for each in inputs],
+                encoding_format="float",
+            )
+            rows = sorted(reply.data, key=lambda row: row.index or 0)
+            vectors = np.array([row.embedding for row in rows], dtype=np.float32)
+        except openai.APIConnectionError as error:
+            raise self._failure("does not answer. Start it, or correct GROUNDWELL_EMBEDDINGS__BASE_URL") from error
+        except openai.APIStatusError as error:
+            # The body is left out, since it may repeat the key or the text.
+            raise self._failure(f"answered {error.status_code}. {_FIXES.get(error.status_code, _CHECK)}") from error
+        except (openai.OpenAIError, AttributeError, TypeError, ValueError) as error:
+            raise self._failure(f"sent no vectors. {_CHECK}") from error
+        if vectors.ndim != 2 or len(vectors) != len(inputs) or not vectors.size or not np.isfinite(vectors).all():
+            raise self._failure(f"did not send one vector for each text. {_CHECK}")
+        return vectors
+
+    def _failure(self, problem: str) -> ModelUnavailableError:
+        return ModelUnavailableError(f"The embedder {self.name} {problem}.")
+
+
+_CHECK = "Check its name, and GROUNDWELL_EMBEDDINGS__BASE_URL, which mostly ends in /v1"
+_FIXES = {
+    **dict.fromkeys((400, 413, 422), "Check its name, or lower GROUNDWELL_EMBEDDINGS__MAX_TOKENS or __BATCH"),
+    **dict.fromkeys((401, 403), "Set GROUNDWELL_EMBEDDINGS__API_KEY to a valid key"),
+    429: "Try again later",
+}

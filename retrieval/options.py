@@ -1,0 +1,26 @@
+"""What the operator can set about searching."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, NonNegativeFloat
+
+Variant = Literal[
+    "original", "originalNaturalLanguage", "keywordTerms", "technicalTerms", "codeApiConfig", "synonymExpression"
+]
+"""The query as it was typed, and its five rewritings."""
+
+Fusion = Literal["scoreAndRank", "rrf"]
+_REWRITTEN_WEIGHT = 0.2
+
+
+class RetrievalOptions(BaseModel, frozen=True, extra="forbid"):
+    hash_width: int = Field(2**18, ge=2, le=2**24)
+    per_source: int = Field(3, ge=1)
+    rewrite: bool = True
+    rewrite_timeout: float = Field(5, gt=0)
+    fusion: Fusion = "scoreAndRank"
+    weights: dict[Variant, NonNegativeFloat] = {}
+
+    def weight(self, variant: Variant) -> float:
+        """By default the five rewritings together count as much as the query itself."""
+        return self.weights.get(variant, 1.0 if variant == "original" else _REWRITTEN_WEIGHT)

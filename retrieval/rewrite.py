@@ -1,0 +1,68 @@
+"""One LLM call turns a query into five variants. Whatever goes wrong with it costs only the variants."""
+
+import asyncio
+import logging
+import time
+from typing import cast
+
+from pydantic import BaseModel, Field
+from pydantic.alias_generators import to_camel
+
+from groundwell.errors import LlmUnavailableError
+from groundwell.text.terms import content_terms, words
+from inference.chat import ChatModel, Message, parsed
+from inference.prompts import render
+from retrieval.options import Variant
+
+_LONGEST_VARIANT = 1000
+_TIMEOUTS_BEFORE_REST = 3
+_REST_SECONDS = 60
+_log = logging.getLogger("groundwell.retrieval")
+
+
+class Variants(BaseModel, alias_generator=to_camel):
+    original_natural_language: str = Field(max_length=_LONGEST_VARIANT)
+    keyword_terms: str = Field(max_length=_LONGEST_VARIANT)
+    technical_terms: str = Field(max_length=_LONGEST_VARIANT)
+    code_api_config: str = Field(max_length=_LONGEST_VARIANT)
+    synonym_expression: str = Field(max_length=_LONGEST_VARIANT)
+
+
+class Rewriter:
+    """A model that keeps missing the deadline is left alone for a while, so that not every search waits for it."""
+
+    def __init__(self, llm: ChatModel, timeout: float) -> None:
+        self._llm = llm
+        self._timeout = timeout
+        self._timeouts = 0
+        self._rests_until = 0.0
+
+    async def variants(self, query: str) -> dict[Variant, str]:
+        """By name, without those that are empty or only repeat the query or one another."""
+        seen, kept = {tuple(words(query))}, {}
+        for name, text in (await self._ask(query)).items():
+            if content_terms(text) and (spelt := tuple(words(text))) not in seen:
+                seen.add(spelt)
+                kept[name] = text.strip()
+        return kept
+
+    async def _ask(self, query: str) -> dict[Variant, str]:
+        if time.monotonic() < self._rests_until:
+            return {}
+        messages = [Message("system", render("rewrite")), Message("user", render("query", query=query))]
+        try:
+            async with asyncio.timeout(self._timeout):
+                variants = parsed(await self._llm.reply(messages, Variants), Variants)
+        except TimeoutError:
+            self._timeouts += 1
+            if self._timeouts >= _TIMEOUTS_BEFORE_REST:
+                self._rests_until = time.monotonic() + _REST_SECONDS
+            _log.warning("The query was not rewritten within %g s. Raise retrieval.rewrite_timeout.", self._timeout)
+            return {}
+        except LlmUnavailableError as error:
+            _log.warning("The query was not rewritten. %s", error)
+            return {}
+        self._timeouts = 0
+        if variants is None:
+            _log.warning("The query was not rewritten: the LLM's reply was not the JSON asked for.")
+        return cast(dict[Variant, str], variants.model_dump(by_alias=True)) if variants else {}
