@@ -21,7 +21,7 @@ from corpora.scan import printable
 from corpora.sync import FolderSync
 from corpora.writer import CollectionWriter
 from groundwell import Principal
-from groundwell.errors import InvalidInputError, NotFoundError, StorageError
+from groundwell.errors import ConflictError, InvalidInputError, NotFoundError, StorageError
 from groundwell.storage.database import Database
 from inference.models import Models
 from retrieval.indexes import folder_of
@@ -163,6 +163,11 @@ class Indexer:
                 remembered = folders.including(link, options).options[link].given()
                 if remembered.get("readers") is None and not options.opens:
                     remembered.pop("readers", None)  # Only `--public` given now opens a folder.
+                handed, own = remembered.get("readers"), folders.options.get(root, FolderOptions()).readers
+                if "readers" not in options.given() and own is not None and handed not in (None, own):
+                    raise ConflictError(
+                        f"The link {link} and the folder {root} have different readers. Give --readers."
+                    )
                 options = FolderOptions.model_validate(remembered)
             roots[root] = options
         return key, roots

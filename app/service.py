@@ -17,7 +17,7 @@ from app.turn.run import run_turn
 from app.turn.world import Parts, World
 from audit.auditor import Auditor
 from audit.report import AuditReport
-from corpora.collections import all_collections, languages_of
+from corpora.collections import all_collections, languages_of, main_languages
 from corpora.scope import Scope
 from groundwell import Evidence, Principal
 from groundwell.storage.database import Database
@@ -76,7 +76,7 @@ class Service:
             held = {each.name: languages_of(connection, each) for each in all_collections(connection, principal.tenant)}
         for name, languages in held.items():
             self._searcher.search(Query(Scope(principal), name, "ready"))
-            for language in languages:
+            for language in main_languages(languages):
                 if self.llm:
                     self.models.verifier([language]).inference([("ready", "ready")])
                 else:

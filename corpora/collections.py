@@ -13,6 +13,7 @@ from sqlalchemy import Connection, bindparam, exists, func, insert, select, upda
 from groundwell.errors import InvalidInputError, NotFoundError
 from groundwell.storage.tables import chunks, collections
 
+_FOREIGN_SHARE = 0.02
 _BY_NAME = select(collections).where(
     collections.c.tenant == bindparam("tenant"), collections.c.name == bindparam("name")
 )
@@ -65,6 +66,12 @@ def languages_of(connection: Connection, collection: Collection) -> Counter[str]
     """How many chunks each language has."""
     counts = select(chunks.c.language, func.count()).where(chunks.c.collection == collection.key)
     return Counter(dict(connection.execute(counts.group_by(chunks.c.language)).all()))
+
+
+def main_languages(counts: Counter[str]) -> set[str]:
+    """A few stray chunks, or ones whose language was mistaken, are no reason for a multilingual model."""
+    mixed = counts.total() - counts["en"] >= _FOREIGN_SHARE * counts.total()
+    return set(counts) if mixed else {"en"}
 
 
 def languages_among(connection: Connection, collection: Collection, languages: Sequence[str]) -> list[str]:

@@ -40,7 +40,7 @@ class Passage:
 
 def read_passages(connection: Connection, scope: Scope, keys: Sequence[int]) -> list[Passage]:
     """In the order of `keys`, without those that are gone or out of scope."""
-    rows = connection.execute(_query(scope), {"keys": list(keys)})
+    rows = connection.execute(_query(scope), {"keys": list(keys)}).all()
     found = {
         key: Passage(key, text, tuple(headings), part and Rows(*part), *rest)
         for key, text, headings, part, *rest in rows

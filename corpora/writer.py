@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from corpora import store
 from corpora.chunking import Chunker
-from corpora.collections import Collection, ensure_collection, find_collection, languages_of, revise
+from corpora.collections import Collection, ensure_collection, find_collection, languages_of, main_languages, revise
 from corpora.document import Document
 from corpora.store import Entry
 from groundwell.errors import ConflictError
@@ -18,8 +18,6 @@ from groundwell.text.language import language_of
 from inference.encoders import SentenceEncoder
 from inference.models import Models
 
-_FOREIGN_SHARE = 0.02
-"""From this share of text in other languages, a collection gets the multilingual encoder."""
 _RECUT_BATCH = 200
 
 
@@ -79,7 +77,7 @@ class CollectionWriter:
 
     def _choose_encoder(self, languages: Counter[str]) -> None:
         """Once there are vectors, they are given up only for an encoder that reads more."""
-        mixed = languages.total() - languages["en"] >= _FOREIGN_SHARE * languages.total()
+        mixed = main_languages(languages) != {"en"}
         current, english = self.collection, self._models.english.encoder
         if current.encoder_chosen:
             return

@@ -1,9 +1,11 @@
 """A model as ONNX Runtime runs it: one text to a core, so that nothing is padded and no core waits."""
 
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -13,6 +15,8 @@ from tokenizers import Tokenizer
 from groundwell.machine import cores
 from inference.manifest import Input
 
+_MOST_THREADS = 4
+
 
 @cache
 def _pool() -> ThreadPoolExecutor:
@@ -20,29 +24,46 @@ def _pool() -> ThreadPoolExecutor:
 
 
 class ExportedRunner:
-    """An output depends on its own input alone, never on the rest of the batch."""
+    """An output depends on its own input alone, never on the rest of the batch.
 
-    def __init__(self, network: Path, tokenizer: Tokenizer) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        options.add_session_config_entry("optimization.enable_gelu_approximation", "1")
-        self._session = onnxruntime.InferenceSession(
-            # The fused form of that step is the slower one on a CPU.
-            network,
-            options,
-            providers=["CPUExecutionProvider"],
-            disabled_optimizers=["SkipLayerNormFusion"],
-        )
-        self._fields = [field.name for field in self._session.get_inputs()]
+    With `hurried`, a text that comes alone, as a query does, gets several cores. That takes a second copy of the model.
+    """
+
+    def __init__(self, network: Path, tokenizer: Tokenizer, *, hurried: bool = False) -> None:
+        self._network = network
         self._tokenizer = tokenizer
+        self._threads_for_one = min(cores(), _MOST_THREADS) if hurried else 1
+        self._sessions: dict[int, tuple[Any, list[str]]] = {}
+        self._loading = threading.Lock()
 
     def __call__(self, inputs: Sequence[Input]) -> NDArray[np.float32]:
-        spread = map if len(inputs) == 1 else _pool().map
-        return np.vstack(list(spread(self._run, inputs)))
+        if len(inputs) == 1:
+            return self._run(inputs[0], self._threads_for_one)
+        return np.vstack(list(_pool().map(self._run, inputs)))
 
-    def _run(self, item: Input) -> NDArray[np.float32]:
+    def _run(self, item: Input, threads: int = 1) -> NDArray[np.float32]:
+        session, fields = self._sessions.get(threads) or self._load(threads)
         tokens = self._tokenizer.encode_batch_fast([item])[0]
-        feed = {field: np.array([getattr(tokens, field)], dtype=np.int64) for field in self._fields}
-        return np.asarray(self._session.run(None, feed)[0], dtype=np.float32)
+        feed = {field: np.array([getattr(tokens, field)], dtype=np.int64) for field in fields}
+        return np.atleast_2d(np.asarray(session.run(None, feed)[0], dtype=np.float32))
+
+    def _load(self, threads: int) -> tuple[Any, list[str]]:
+        with self._loading:
+            if threads not in self._sessions:
+                session = _session(self._network, threads)
+                self._sessions[threads] = session, [field.name for field in session.get_inputs()]
+            return self._sessions[threads]
+
+
+def _session(network: Path, threads: int) -> Any:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    options.add_session_config_entry("optimization.enable_gelu_approximation", "1")
+    # Its threads would otherwise go on spinning after each text, on cores that the rest of the search needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # The fused form of that step is the slower one on a CPU.
+    return onnxruntime.InferenceSession(
+        network, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )

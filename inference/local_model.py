@@ -85,7 +85,9 @@ class LocalModel(Model):
         if self._device == "cpu" and self.manifest.precision != "reference":
             from inference.exported import ExportedRunner
 
-            return ExportedRunner(self.folder / f"{self.manifest.precision}.onnx", self.tokenizer)
+            return ExportedRunner(
+                self.folder / f"{self.manifest.precision}.onnx", self.tokenizer, hurried=self._task == "embed"
+            )
         from inference.reference import ReferenceRunner
 
         try:

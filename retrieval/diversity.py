@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from functools import lru_cache
 
 from corpora.passages import Passage
 from groundwell.text.terms import CJK, content_terms, fold, has_cjk, is_negated
@@ -36,8 +36,9 @@ def diverse(passages: Iterable[Passage], query: str, limit: int, per_source: int
         over = taken[passage.document_key] >= per_source
         if over and len(surplus) >= limit:
             continue
+        # The same words under other metadata, such as another year or region, are another fact.
         words = set(passage.text) if has_cjk(passage.text) else set(passage.text.lower().split())
-        alike = (kept for kept, theirs in seen if _overlap(words, theirs))
+        alike = (kept for kept, theirs in seen if kept.passage.metadata == passage.metadata and _overlap(words, theirs))
         if original := next((kept for kept in alike if _repeats(passage, kept.passage, query)), None):
             if passage.document_id not in (original.passage.document_id, *original.also_in):
                 original.also_in.append(passage.document_id)
@@ -62,16 +63,24 @@ def _repeats(passage: Passage, earlier: Passage, query: str) -> bool:
 
     A changed word, an added number or negation, or a word that was asked for may be the very point, so both are kept.
     """
-    first, second = (_WORD.findall(fold(each.text)) for each in (earlier, passage))
-    edits = [] if first == second else SequenceMatcher(None, first, second).get_opcodes()
-    if any(kind == "replace" for kind, *_ in edits):
+    shorter, longer = sorted((_words(earlier.text), _words(passage.text)), key=len)
+    if len(longer) - len(shorter) > _MOST_INSERTED * len(longer):
         return False
-    lost = [word for kind, start, end, _, _ in edits if kind == "delete" for word in first[start:end]]
-    gained = [word for kind, _, _, start, end in edits if kind == "insert" for word in second[start:end]]
-    if (lost and gained) or len(lost + gained) > _MOST_INSERTED * len(first):
+    matched, extra = 0, []
+    for word in longer:
+        if matched < len(shorter) and word == shorter[matched]:
+            matched += 1
+        else:
+            extra.append(word)
+    if matched < len(shorter):
         return False
-    told = set(content_terms(f"{passage.place}\n{passage.text}")) - set(
-        content_terms(f"{earlier.place}\n{earlier.text}")
-    )
-    inserted = " ".join(lost + gained)
-    return not (re.search(r"[^\w ]|\d", inserted) or is_negated(inserted) or told.intersection(content_terms(query)))
+    inserted = " ".join(extra)
+    if re.search(r"[^\w ]|\d", inserted) or is_negated(inserted):
+        return False
+    first, second = (set(content_terms(f"{each.place}\n{each.text}")) for each in (earlier, passage))
+    return (first ^ second).isdisjoint(content_terms(query))
+
+
+@lru_cache(maxsize=64)
+def _words(text: str) -> list[str]:
+    return _WORD.findall(fold(text))

@@ -3,7 +3,8 @@
 import math
 import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from itertools import compress, islice
 from pathlib import Path
 
@@ -16,13 +17,14 @@ from corpora.changes import Changes, changes_after, log_end
 from corpora.passages import read_indexable
 from groundwell.errors import StorageError
 from groundwell.storage.database import Database
-from groundwell.text.terms import ANALYSER, index_terms
+from groundwell.text.terms import ANALYSER, Spellings, index_terms
 from retrieval.allowed import KeySet
 from retrieval.fusion import Ranking, ranked
 
 _MARKER = 0
 """The key of the one entry that is no chunk: it holds the log position, which so commits with the index."""
 _LOOK_FURTHER = 8
+_TERMS_KEPT = 10_000
 
 
 class KeywordIndex:
@@ -34,6 +36,7 @@ class KeywordIndex:
         self._folder = folder / f"keywords-{ANALYSER}"
         self._lock = FileLock(f"{self._folder}.lock")
         self._index: tantivy.Index | None = None
+        self._commit: tuple[tantivy.Searcher, Callable[[Spellings], dict[str, float]]] | None = None
         builder = tantivy.SchemaBuilder()
         builder.add_unsigned_field("key", indexed=True, fast=True)
         builder.add_unsigned_field("position", stored=True)
@@ -55,21 +58,18 @@ class KeywordIndex:
             ) from error
         return True
 
-    def search(
-        self, terms: Sequence[frozenset[str]], place_weight: float, allowed: KeySet | None, limit: int
-    ) -> Ranking:
-        """Each term is given in all its spellings. `place_weight` adds so much of BM25 over titles and headings."""
-        if self._index is None or (allowed is not None and not allowed):
+    def search(self, terms: Sequence[Spellings], place_weight: float, allowed: KeySet | None, limit: int) -> Ranking:
+        """`place_weight` adds so much of BM25 over titles and headings."""
+        if self._commit is None or (allowed is not None and not allowed):
             return {}
-        searcher = self._index.searcher()
-        fields = {"terms": 1.0, "place": place_weight}
+        searcher, weights = self._commit
+        fields = {"terms": 1.0, "place": place_weight} if place_weight else {"terms": 1.0}
         words = Query.boolean_query(
             [
-                (Occur.Should, clause)
+                (Occur.Should, Query.boost_query(self._term(field, term), count * share * weight))
                 for spellings, count in Counter(terms).items()
-                for field, weight in fields.items()
-                if weight
-                for clause in self._clauses(searcher, field, spellings, count * weight)
+                for term, weight in weights(spellings).items()
+                for field, share in fields.items()
             ]
         )
         if allowed is None:
@@ -86,15 +86,8 @@ class KeywordIndex:
         scope = Query.const_score_query(Query.term_set_query(self._schema, "key", allowed.keys.tolist()), 0)
         return _top(searcher, Query.boolean_query([(Occur.Must, words), (Occur.Must, scope)]), limit)
 
-    def _clauses(
-        self, searcher: tantivy.Searcher, field: str, spellings: frozenset[str], weight: float
-    ) -> Iterator[Query]:
-        """A word weighs by how rare it is in all languages together, or a few stray chunks would be far ahead."""
-        held = {term: frequency for term in sorted(spellings) if (frequency := searcher.doc_freq(field, term))}
-        shared = _idf(sum(held.values()), searcher.num_docs)
-        for term, frequency in held.items():
-            query = Query.term_query(self._schema, field, term, index_option="freq")
-            yield Query.boost_query(query, weight * shared / _idf(frequency, searcher.num_docs))
+    def _term(self, field: str, term: str) -> Query:
+        return Query.term_query(self._schema, field, term, index_option="freq")
 
     def _is_behind(self) -> bool:
         position = self._position()
@@ -118,9 +111,9 @@ class KeywordIndex:
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException:  # Damage can make tantivy panic, which is no Exception and has no name to catch.
-            self._index = None
+            self._index = self._commit = None
             return None
-        self._index = index
+        self._index, self._commit = index, (searcher, lru_cache(_TERMS_KEPT)(partial(_weights, searcher)))
         return position
 
     def _apply_batch(self) -> None:
@@ -159,6 +152,15 @@ def _top(searcher: tantivy.Searcher, query: Query, limit: int) -> Ranking:
     hits = searcher.search(query, limit, count=False).hits
     keys = searcher.fast_field_values("key", [address for _, address in hits])
     return ranked((int(key), score) for key, (score, _) in zip(keys, hits, strict=True) if key)
+
+
+def _weights(searcher: tantivy.Searcher, spellings: Spellings) -> dict[str, float]:
+    """Makes a word weigh by how rare it is in all languages together, or a few stray chunks would be far ahead."""
+    if len(spellings) == 1:
+        return dict.fromkeys(spellings, 1.0)
+    held = {term: frequency for term in sorted(spellings) if (frequency := searcher.doc_freq("terms", term))}
+    shared = _idf(sum(held.values()), searcher.num_docs)
+    return {term: shared / _idf(frequency, searcher.num_docs) for term, frequency in held.items()}
 
 
 def _idf(frequency: int, chunks: int) -> float:

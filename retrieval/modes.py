@@ -12,7 +12,7 @@ from corpora.embedding import Embedded
 from corpora.scope import Scope
 from groundwell.errors import ModelUnavailableError
 from groundwell.text.language import other_script
-from groundwell.text.terms import query_terms
+from groundwell.text.terms import Spellings, query_terms
 from inference.models import Models
 from retrieval.allowed import KeySet
 from retrieval.dense import stacked
@@ -123,7 +123,7 @@ class Ranker:
             self._notices.append("Embedding is unfinished: some text is found by its keywords only.")
         return {} if query is None else vectors.nearest(query, self._allowed(), self.depth)
 
-    def _terms(self) -> list[frozenset[str]]:
+    def _terms(self) -> list[Spellings]:
         return query_terms(self.text, self.indexes.languages(self.collection))
 
     def _allowed(self) -> KeySet | None:

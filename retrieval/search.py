@@ -133,7 +133,7 @@ class Searcher:
 
 def _read_back(connection: Connection, query: Query, keys: list[int]) -> Iterator[Passage]:
     """In growing batches, as they are wanted. An index that is behind may name chunks that are gone."""
-    at, size = 0, query.limit + 2
+    at, size = 0, query.limit * 3 // 2 + 1
     while at < len(keys):
         yield from read_passages(connection, query.scope, keys[at : at + size])
         at, size = at + size, max(size, at)

@@ -95,7 +95,7 @@ class Site:
         return asyncio.run((service or self.service).search(SearchRequest(query=query, **request), principal))
 
     def found(self, query, principal=OPERATOR, mode="bm25", **request):
-        return sorted({hit.document_id for hit in self.search(query, principal, mode=mode, **request)})
+        return sorted({hit.document_id for hit in self.search(query, principal, mode=mode, diversify=False, **request)})
 
     def ask(self, question, llm=None, principal=OPERATOR, **request):
         service = self.open(llm) if llm else self.service

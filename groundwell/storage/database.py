@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
+from pydantic_core import from_json
 from sqlalchemy import URL, Connection, create_engine, event, exc, inspect, text
 
 from groundwell.errors import StorageError
@@ -23,6 +24,7 @@ class Database:
             URL.create("sqlite", database=str(self._path)),
             connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
             max_overflow=-1,
+            json_deserializer=from_json,
         )
         event.listen(self._engine, "connect", _configure)
         try:

@@ -13,6 +13,9 @@ from groundwell.text.stems import stem, unaccented
 ANALYSER = f"2-{Stemmer.version()}"
 """Changes whenever `index_terms` does, so that keyword indexes are built again."""
 
+Spellings = frozenset[str]
+"""One term, as each of several languages stems it."""
+
 CJK = "\u1100-\u11ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 # Combining marks are no word characters to `re`, though Indic and Arabic words are full of them.
 _LETTER = rf"(?:[^\W_{CJK}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e])"
@@ -21,7 +24,7 @@ _PART = re.compile(rf"{_LETTER}+")
 _IS_CJK = re.compile(rf"[{CJK}]")
 _THAI = re.compile("[\u0e01-\u0e4e]")
 _HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_HAS_HUMPS = re.compile(r"[a-z][A-Z0-9]|[A-Z][0-9]|[A-Z]{2}[a-z]{2}|[0-9][A-Za-z]")
+_HAS_HUMPS = re.compile(r"[a-z0-9][A-Z]|[A-Z][a-z]*[0-9]|[A-Z]{2}[a-z]{2}")
 _LONGEST_IDENTIFIER = 64
 
 STOP_WORDS = frozenset(
@@ -67,7 +70,7 @@ def content_terms(text: str, language: str = "en") -> list[str]:
     return [term for word in _content_words(text) for term in _terms_of(word, language)]
 
 
-def query_terms(query: str, languages: Sequence[str]) -> list[frozenset[str]]:
+def query_terms(query: str, languages: Sequence[str]) -> list[Spellings]:
     """Each term in the spellings that those languages give it, since a few words do not tell their own language."""
     return [term for word in _content_words(query) or words(query) for term in _spellings(word, tuple(languages))]
 
@@ -99,7 +102,7 @@ _remembered = lru_cache(maxsize=100_000)(_analysed)
 
 
 @lru_cache(maxsize=10_000)
-def _spellings(word: str, languages: tuple[str, ...]) -> tuple[frozenset[str], ...]:
+def _spellings(word: str, languages: tuple[str, ...]) -> tuple[Spellings, ...]:
     return tuple(map(frozenset, zip(*(_terms_of(word, language) for language in languages), strict=True)))
 
 

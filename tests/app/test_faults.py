@@ -92,7 +92,7 @@ def crashing(site, statements):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_run_of_edits_and_crashes_ends_as_a_fresh_index(site, seed, monkeypatch):
     monkeypatch.setattr("corpora.sync._BATCH_DOCUMENTS", 2)
-    monkeypatch.setattr("retrieval.vectors._TAIL_LIMIT", 3)
+    monkeypatch.setattr("retrieval.vectors._SHORT_TAIL", 3)
     generator = random.Random(seed)
 
     def sentence():

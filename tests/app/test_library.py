@@ -32,7 +32,9 @@ def url(name):
 
 
 def found(client, name, query, mode="bm25"):
-    hits = client.post("/v1/search", json={"query": query, "collection": name, "mode": mode}).json()["hits"]
+    hits = client.post(
+        "/v1/search", json={"query": query, "collection": name, "mode": mode, "diversify": False}
+    ).json()["hits"]
     return [hit["document_id"] for hit in hits]
 
 

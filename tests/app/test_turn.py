@@ -88,6 +88,6 @@ def test_a_stored_turn_runs_again_from_its_journal_alone(shop):
         (record,) = connection.scalars(select(turns.c.record))
         sources = set(connection.scalars(select(turn_sources.c.document)))
     assert sources == {item.document_key for item in answer.evidence}
-    nothing = replace(shop.service.turn_parts, pool=None, searcher=None, auditor=None)
+    nothing = replace(shop.service.turn_parts, pool=None, finder=None, auditor=None)
     world = World(nothing, Principal(), Journal(record["journal"]))
     assert asyncio.run(run_turn(AskRequest(**record["request"]), world)) == answer

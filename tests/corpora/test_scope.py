@@ -1,12 +1,15 @@
+from typing import get_args
+
 import pytest
 
 from app.indexing import IndexRequest
 from corpora.folders import FolderOptions
 from groundwell import Principal
-from groundwell.errors import NotFoundError
+from groundwell.errors import ConflictError, NotFoundError
+from retrieval.modes import Mode
 
 ANYONE, HR = Principal(), Principal(groups=frozenset({"hr"}))
-MODES = ["bm25", "embedding", "hybridEmbedding"]
+MODES = get_args(Mode)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -82,6 +85,16 @@ def test_a_link_that_was_once_public_does_not_open_its_folder_again(site):
     assert (site.found("salary", ANYONE), site.found("salary", HR)) == ([], ["a.md"])
 
 
+def test_a_link_does_not_widen_the_readers_that_its_folder_was_given_since(site):
+    link = site.root / "current"
+    link.symlink_to(site.folder)
+    site.index({"a.md": "Salary bands."}, path=link, options={"readers": ["hr", "staff"]})
+    site.index(options={"readers": ["hr"]})
+    with pytest.raises(ConflictError, match="--readers"):
+        site.index(path=link)
+    assert site.found("salary", Principal(groups=frozenset({"staff"}))) == []
+
+
 def test_a_row_that_drops_its_readers_keeps_them_until_made_public(site):
     site.index({"a.jsonl": [{"id": "1", "text": "Salary.", "readers": ["hr"]}]})
     site.index({"a.jsonl": [{"id": "1", "text": "Salary bands."}]})
@@ -113,4 +126,4 @@ def test_filters(site):
         ({"team": "' OR 1=1 --"}, []),
         ({"team": {"in": []}}, []),
     ]:
-        assert [site.found("policy", mode=mode, filter=conditions) for mode in MODES] == [expected] * 3
+        assert [site.found("policy", mode=mode, filter=conditions) for mode in MODES] == [expected] * len(MODES)

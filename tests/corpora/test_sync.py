@@ -5,7 +5,6 @@ from unittest import mock
 import pytest
 from sqlalchemy import func, select
 
-from app.requests import SearchRequest
 from groundwell import Principal
 from groundwell.errors import NotFoundError
 from groundwell.storage.tables import vectors
@@ -186,10 +185,10 @@ def test_globs_metadata_and_url_are_remembered(site):
 def test_another_encoder_embeds_again_and_vectors_never_mix(site):
     site.index(FILES)
     watcher = site.open()
-    before = watcher.search(SearchRequest(query="a red fruit", mode="embedding"), Principal()).hits
+    before = site.search("a red fruit", service=watcher, mode="embedding")
     site.index(embedder=site.models.multilingual.encoder)
     site.index({"d.md": "Dates are sweet."})
-    after = watcher.search(SearchRequest(query="a red fruit", mode="embedding"), Principal()).hits
+    after = site.search("a red fruit", service=watcher, mode="embedding")
     encoder = site.models.encoder(site.models.multilingual.encoder)
     expected = encoder.embed_passages([hit.text for hit in after]) @ encoder.embed_query("a red fruit")
     assert (len(before), len(after)) == (3, 4)

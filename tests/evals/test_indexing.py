@@ -3,7 +3,8 @@ import math
 import pytest
 
 from evals.datasets import read_judged
-from evals.indexing import measure, ndcg_at_10
+from evals.indexing import measure
+from evals.ndcg import ndcg_at_10
 
 
 def test_ndcg():
@@ -13,7 +14,7 @@ def test_ndcg():
 
 
 def test_our_own_run_is_timed_and_scored(site, monkeypatch):
-    monkeypatch.setattr("evals.indexing.PEERS", {"Absent": "no_such_package"})
+    monkeypatch.setattr("evals.peers._PEERS", {"Absent": "no_such_package"})
     corpus = [{"_id": "a", "text": "Apples are red."}, {"_id": "b", "text": "Trains run late."}]
     queries = [{"_id": "q", "text": "fruit"}, {"_id": "r", "text": "railway"}]
     site.write(

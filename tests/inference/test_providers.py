@@ -1,9 +1,13 @@
+import asyncio
 import json
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+from inference.providers import ProviderChatModel
+from retrieval.rewrite import Rewriter, Variants
 
 
 def completion(text, finish_reason="stop"):
@@ -37,7 +41,7 @@ def server():
 
 def ask(site, port, **variables):
     llm = {"GROUNDWELL_LLM__BASE_URL": f"http://127.0.0.1:{port}/v1", "GROUNDWELL_LLM__MODEL": "m"}
-    return site.run("ask", "How long do refunds take?", "--mode", "bm25", "--json", **llm | variables)
+    return site.run("ask", "How long do refunds take?", "--mode", "bm25", "--no-rewrite", "--json", **llm | variables)
 
 
 def test_a_cut_off_draft_is_sent_back_and_no_other_key_is_used(handbook, server):
@@ -89,3 +93,11 @@ def test_llm_settings_that_cannot_work_are_named(handbook, variables, fix):
     done = handbook.run("ask", "How long do refunds take?", **variables)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert fix in done.stderr
+
+
+def test_a_server_that_takes_no_schema_is_asked_again_without_one(server):
+    variants = dict.fromkeys(Variants.model_json_schema()["required"], "") | {"synonymExpression": "vacation"}
+    server.replies = [(400, {"error": {"message": "no"}}), completion(f"```json\n{json.dumps(variants)}\n```")]
+    llm = ProviderChatModel("m", f"http://127.0.0.1:{server.server_port}/v1", None, 100, 10)
+    assert asyncio.run(Rewriter(llm, 60).variants("holiday")) == {"synonymExpression": "vacation"}
+    assert [body.get("response_format", {}).get("type") for _, _, body in server.requests] == ["json_schema", None]

@@ -1,16 +1,15 @@
 import random
 import shutil
+from typing import get_args
 
 import pytest
 from filelock import FileLock
 from rank_bm25 import BM25Okapi
 
-from app.requests import SearchRequest
 from corpora.document import Document
 from corpora.edits import put_documents
 from corpora.report import IndexReport
-from groundwell import Principal
-from retrieval.fusion import fused, normalised
+from retrieval.modes import Mode
 
 
 def test_bm25_scores_match_an_independent_implementation(site):
@@ -34,6 +33,7 @@ def test_the_default_mode_finds_by_meaning_and_by_identifier(site):
 @pytest.mark.parametrize("query", ['"unclosed AND (', "terms:* OR key:[0 TO 9]", "???", "the", "😀", "a " * 4000])
 def test_any_text_is_a_valid_query(handbook, query):
     assert len(handbook.search(query, limit=3)) == 3
+    assert all(len(handbook.search(query, mode=mode, limit=3)) <= 3 for mode in get_args(Mode))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_an_open_service_follows_what_another_indexes(site):
         ({"e.md": "Figs."}, "bcde"),
     ]:
         site.index(files)
-        hits = watcher.search(SearchRequest(query="fruit", mode="embedding"), Principal()).hits
+        hits = site.search("fruit", service=watcher, mode="embedding")
         assert sorted(hit.document_id[0] for hit in hits) == list(expected)
 
 
@@ -77,7 +77,7 @@ def test_a_stale_index_serves_no_deleted_text_and_says_that_it_is_behind(site):
     shutil.rmtree(keywords)
     shutil.copytree(site.root / "stale", keywords)
     with FileLock(f"{keywords}.lock"):
-        result = site.open().search(SearchRequest(query="red", mode="bm25"), Principal())
+        result = site.result("red", service=site.open(), mode="bm25")
     assert [hit.document_id for hit in result.hits] == ["b.md"]
     assert "under way" in result.notice
 
@@ -89,12 +89,20 @@ def test_a_few_early_vectors_do_not_push_aside_the_keywords(site):
     put_documents(
         writer, {key: Document(title="", text=text) for key, text in texts.items()}, IndexReport(), public=False
     )
-    result = site.service.search(SearchRequest(query="apples"), Principal())
+    result = site.result("apples")
     assert [hit.document_id for hit in result.hits] == ["a", "b", "old.md"]
     assert "keywords only" in result.notice
 
 
-def test_fusion_ignores_scale_and_bears_ties_and_empty_rankings():
-    assert normalised({1: 10.0, 2: 20.0, 3: 30.0}) == normalised({1: -1.0, 2: 0.0, 3: 1.0})
-    assert normalised({1: 3.0, 2: 3.0}) == {1: 1.0, 2: 1.0}
-    assert fused([({1: 1.0, 2: 0.5}, 1), ({2: 1.0}, 1), ({}, 1)]) == {2: 0.75, 1: 0.5}
+def test_a_hit_is_explained_by_each_list_that_holds_it(site):
+    site.index({"a.md": "Apples are red.", "b.md": "Trains run late."})
+    first, second = site.search("apples", explain=True, rerank=True)
+    assert [(each.mode, each.rank) for each in first.explanation] == [
+        ("bm25", 1),
+        ("embedding", 1),
+        ("hybridEmbedding", 1),
+        ("rerank", 1),
+    ]
+    assert first.explanation[1].score == pytest.approx(site.search("apples", mode="embedding")[0].score)
+    assert [each.mode for each in second.explanation] == ["embedding", "hybridEmbedding", "rerank"]
+    assert site.search("apples")[0].explanation is None
