@@ -5,7 +5,7 @@ import logging
 import time
 from typing import cast
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
 from groundwell.errors import LlmUnavailableError
@@ -21,11 +21,11 @@ _log = logging.getLogger("groundwell.retrieval")
 
 
 class Variants(BaseModel, alias_generator=to_camel):
-    original_natural_language: str = Field(max_length=_LONGEST_VARIANT)
-    keyword_terms: str = Field(max_length=_LONGEST_VARIANT)
-    technical_terms: str = Field(max_length=_LONGEST_VARIANT)
-    code_api_config: str = Field(max_length=_LONGEST_VARIANT)
-    synonym_expression: str = Field(max_length=_LONGEST_VARIANT)
+    original_natural_language: str
+    keyword_terms: str
+    technical_terms: str
+    code_api_config: str
+    synonym_expression: str
 
 
 class Rewriter:
@@ -38,10 +38,10 @@ class Rewriter:
         self._rests_until = 0.0
 
     async def variants(self, query: str) -> dict[Variant, str]:
-        """By name, without those that are empty or only repeat the query or one another."""
+        """By name, without those that are empty, run on, or only repeat the query or one another."""
         seen, kept = {tuple(words(query))}, {}
         for name, text in (await self._ask(query)).items():
-            if content_terms(text) and (spelt := tuple(words(text))) not in seen:
+            if len(text) <= _LONGEST_VARIANT and content_terms(text) and (spelt := tuple(words(text))) not in seen:
                 seen.add(spelt)
                 kept[name] = text.strip()
         return kept

@@ -24,6 +24,7 @@ class Database:
             URL.create("sqlite", database=str(self._path)),
             connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
             max_overflow=-1,
+            pool_use_lifo=True,  # The connection last used has the most pages at hand.
             json_deserializer=from_json,
         )
         event.listen(self._engine, "connect", _configure)
@@ -79,5 +80,5 @@ class Database:
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
+    for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON", "cache_size=-16000"):
         connection.execute(f"PRAGMA {pragma}")
