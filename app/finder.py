@@ -1,10 +1,12 @@
 """Runs a search off the event loop, while the LLM rewrites its query."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from functools import cached_property
 
 from app.pool import Pool
+from groundwell.errors import SettingsError
 from inference.chat import ChatModel
 from retrieval.options import RetrievalOptions
 from retrieval.rewrite import Rewriter
@@ -24,7 +26,11 @@ class Finder:
 
     @cached_property
     def _rewriter(self) -> Rewriter | None:
-        llm = self._llm()
+        try:
+            llm = self._llm()
+        except SettingsError as error:
+            logging.getLogger("groundwell.retrieval").warning("Queries are not rewritten. %s", error)
+            return None
         return Rewriter(llm, self._options.rewrite_timeout) if llm else None
 
     async def find(self, query: Query, rewrite: bool | None) -> Found:

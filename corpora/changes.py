@@ -1,5 +1,6 @@
 """The log of changes to chunks, which indexes follow. It is appended in the transaction of each change."""
 
+import secrets
 from typing import Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, insert, literal, select
@@ -19,8 +20,12 @@ class Changes(NamedTuple):
 
 
 def log(connection: Connection, kind: Kind, which: ColumnElement[bool]) -> None:
-    rows = select(chunks.c.collection, chunks.c.key, literal(kind)).where(which).order_by(chunks.c.key)
-    connection.execute(insert(changes).from_select(["collection", "chunk", "kind"], rows))
+    rows = (
+        select(chunks.c.collection, chunks.c.key, literal(kind), literal(secrets.randbits(62)))
+        .where(which)
+        .order_by(chunks.c.key)
+    )
+    connection.execute(insert(changes).from_select(["collection", "chunk", "kind", "stamp"], rows))
 
 
 def changes_after(
@@ -44,5 +49,9 @@ def changes_after(
 
 
 def log_end(connection: Connection, collection: int) -> int:
-    """An index past this position followed a later copy of the database, and must start again."""
     return connection.scalar(select(func.max(changes.c.key)).where(changes.c.collection == collection)) or 0
+
+
+def stamp_at(connection: Connection, position: int) -> int:
+    """An index that noted another stamp at its position followed another copy of the database, and must start again."""
+    return connection.scalar(select(changes.c.stamp).where(changes.c.key == position)) or 0

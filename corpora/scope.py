@@ -1,5 +1,6 @@
 """What a request may see. This is the one place where access is decided."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -12,6 +13,8 @@ from sqlalchemy import ColumnElement, Connection, and_, exists, or_, select
 from groundwell import Principal
 from groundwell.storage.tables import chunks, collections, documents, labels, readers
 
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 Scalar = bool | float | str
 _Wanted = Annotated[Scalar, AfterValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
 """True is held as text, as labels hold it. It would otherwise equal 1, and the two would share a cached scope."""
@@ -28,6 +31,8 @@ class Condition(BaseModel, frozen=True, extra="forbid"):
 
 
 def _as_condition(value: Any) -> Any:
+    if value is None:
+        raise ValueError("is null; give a value, or leave the name out")
     if isinstance(value, dict | Condition):
         return value
     return {"in": value if isinstance(value, list) else [value]}
@@ -37,10 +42,12 @@ Filter = Annotated[Mapping[str, Annotated[Condition, BeforeValidator(_as_conditi
 
 
 def label_of(value: Scalar) -> tuple[str | None, float | None]:
-    """A metadata value as the text or the number that filters compare."""
+    """A metadata value as the text and the number that filters compare. Exports often give a number as text."""
     if isinstance(value, bool):
         return str(value).lower(), None
-    return (value, None) if isinstance(value, str) else (None, float(value))
+    if isinstance(value, str):
+        return value, float(value) if _PLAIN_NUMBER.fullmatch(value) else None
+    return None, float(value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,8 +104,10 @@ def _matches(name: str, condition: Condition) -> ColumnElement[bool]:
 
     def compare(operator: str, value: Scalar) -> ColumnElement[bool]:
         text, number = label_of(value)
-        column, wanted = (labels.c.number, number) if text is None else (labels.c.text, text)
-        return column.bool_op(operator)(wanted)
+        if text and operator in ("<=", ">") and _DAY.fullmatch(text):
+            text += "~"  # After every time of that day.
+        either = ((labels.c.text, text), (labels.c.number, number))
+        return or_(*(column.bool_op(operator)(wanted) for column, wanted in either if wanted is not None))
 
     bounds = {">": condition.gt, ">=": condition.gte, "<": condition.lt, "<=": condition.lte}
     tests = [compare(operator, bound) for operator, bound in bounds.items() if bound is not None]

@@ -19,7 +19,6 @@ from corpora.scope import label_of
 from groundwell.storage.tables import chunks, documents, files, labels, readers, texts
 
 T = TypeVar("T")
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 
 
 class Held(NamedTuple):
@@ -186,8 +185,6 @@ def _labels(metadata: Metadata) -> Iterator[dict[str, Any]]:
         for value in values if isinstance(values, list) else [values]:
             if isinstance(value, str | float | int):
                 text, number = label_of(value)
-                # Spreadsheets and exports often give a number as text.
-                number = float(text) if text and _PLAIN_NUMBER.fullmatch(text) else number
                 yield {"name": name, "text": text, "number": number}
 
 

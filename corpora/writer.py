@@ -1,5 +1,6 @@
 """Keeps a collection's chunks cut for its encoder, and its encoder right for its languages."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -19,6 +20,7 @@ from inference.encoders import SentenceEncoder
 from inference.models import Models
 
 _RECUT_BATCH = 200
+_log = logging.getLogger("groundwell.indexing")
 
 
 class CollectionWriter:
@@ -82,6 +84,8 @@ class CollectionWriter:
         if current.encoder_chosen:
             return
         if current.fingerprint is None or (mixed and current.encoder == english):
+            if mixed and current.encoder != self._models.multilingual.encoder:
+                _log.info("Some text is not in English, so %s gets the multilingual encoder.", current.name)
             self.use_encoder(self._models.multilingual.encoder if mixed else english, chosen=False)
 
     def _recut_some(self) -> bool:

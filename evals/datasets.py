@@ -86,7 +86,9 @@ def read_judged(folder: Path) -> Judged:
         ):
             relevance.setdefault(query, {})[document] = int(grade)
     if not relevance:
-        raise NotFoundError(f"There are no judgements in {folder}/qrels/*.tsv. Check the path.")
+        raise NotFoundError(
+            f"There are no judgements in {folder}/qrels/*.tsv. A line has a query, a document and a grade, with tabs."
+        )
     return Judged(
         folder.resolve().name, corpus, {row.id: row.text for row in queries if row.id in relevance}, relevance
     )

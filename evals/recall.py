@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from rich.console import Console
 from rich.table import Table
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from app.replies import SearchResult
 from app.requests import SearchRequest
@@ -21,7 +21,7 @@ from evals.stock import LOTS
 from groundwell import Principal
 from groundwell.storage.tables import chunks, documents
 
-_SHARES = (1, 0.1, 0.01, 0.0001)
+_FILTERS = (("lot", 1), ("lot", 0.1), ("shelf", 0.1), ("lot", 0.01), ("lot", 0.0001))
 _ROUNDING = 1e-5
 
 
@@ -30,6 +30,7 @@ class Recall:
     """The times are the default mode's under the same filter. The first search has to resolve the filter."""
 
     state: str
+    filter: str
     kept: int
     recall: float
     first_ms: float
@@ -43,23 +44,22 @@ def measure_recall(service: Service, state: str, queries: list[str]) -> Iterator
         collection = find_collection(connection, Principal().tenant, "default")
         encoder = service.models.encoder(collection.encoder or "")
         asked = np.array([encoder.embed_query(query) for query in queries])
-        lot_of: dict[int, int] = dict(
-            connection.execute(select(documents.c.key, documents.c.metadata["lot"].as_integer())).all()
-        )
+        metadata = connection.execute(select(documents.c.key, documents.c.metadata)).all()
         batches = store.batched(connection.scalars(select(chunks.c.key)).all(), 10_000)
         scored = [
             (
                 rows.keys,
-                np.array([lot_of[each] for each in rows.documents.tolist()]),
+                rows.documents,
                 rows.vectors.astype("f4") @ asked.T,
             )
             for batch in batches
             if (rows := read_vectors(connection, collection, batch))
         ]
-    keys, lots, cosines = map(np.concatenate, zip(*scored, strict=True))
+    keys, owners, cosines = map(np.concatenate, zip(*scored, strict=True))
     with asyncio.Runner() as runner:
-        for share in _SHARES:
-            kept, scope = lots < share * LOTS, {"lot": {"lt": share * LOTS}} if share < 1 else None
+        for name, share in _FILTERS:
+            kept = np.isin(owners, [key for key, labels in metadata if labels[name] < share * LOTS])
+            scope = {name: {"lt": share * LOTS}} if share < 1 else None
 
             def search(query: str, scope: object = scope, **options: object) -> SearchResult:
                 request = SearchRequest.of(query=query, filter=scope, rewrite=False, **options)
@@ -79,26 +79,38 @@ def measure_recall(service: Service, state: str, queries: list[str]) -> Iterator
                 )
                 wanted += len(best)
             if wanted:
-                yield Recall(state, int(kept.sum()), round(found / wanted, 4), first, median, p95)
+                yield Recall(
+                    state,
+                    f"{share:.2%} by {name}" if scope else "none",
+                    int(kept.sum()),
+                    round(found / wanted, 4),
+                    first,
+                    median,
+                    p95,
+                )
 
 
-def remove_a_third(service: Service) -> int:
-    """Every third document. Returns how many passages went."""
+def document_keys(service: Service) -> list[int]:
+    with service.database.read() as connection:
+        return list(connection.scalars(select(documents.c.key)))
+
+
+def remove(service: Service, keys: list[int]) -> int:
+    """Returns how many passages went with these documents."""
+    held = select(func.count()).select_from(chunks)
     with service.database.write() as connection:
-        collection = find_collection(connection, Principal().tenant, "default")
-        going = len(connection.scalars(select(chunks.c.key).where(chunks.c.document % 3 == 0)).all())
-        store.remove(
-            connection,
-            collection.key,
-            connection.scalars(select(documents.c.key).where(documents.c.key % 3 == 0)).all(),
-        )
-    return going
+        before = connection.execute(held).scalar_one()
+        store.remove(connection, find_collection(connection, Principal().tenant, "default").key, keys)
+        return before - connection.execute(held).scalar_one()
 
 
 def print_recalls(recalls: list[Recall]) -> None:
-    table = Table("Collection", "Passages kept", "Recall@10", "First ms", "Median ms", "p95 ms", box=None)
+    table = Table("Collection", "Filter", "Passages kept", "Recall@10", "First ms", "Median ms", "p95 ms", box=None)
     for each in recalls:
         table.add_row(
-            each.state, f"{each.kept:,}", *map(str, (each.recall, each.first_ms, each.median_ms, each.p95_ms))
+            each.state,
+            each.filter,
+            f"{each.kept:,}",
+            *map(str, (each.recall, each.first_ms, each.median_ms, each.p95_ms)),
         )
     Console().print(table)

@@ -19,6 +19,7 @@ from evals.latency import median_and_p95
 from evals.ndcg import mean_ndcg
 from evals.peers import installed_peers, run_step, write_texts
 from groundwell import Principal
+from inference.local_model import LocalModel
 from inference.manifest import fingerprint_of
 from retrieval.modes import DEFAULT_MODE, Mode
 
@@ -66,8 +67,13 @@ class Trial:
             yield asyncio.run(self._score(name, {"collection": collection, "rewrite": False} | options))
 
     def peers(self) -> Iterator[Score]:
-        """They take each document whole, as their default chunk sizes would, and share one set of vectors."""
+        """They take each document whole, as their default chunk sizes would, and share one set of vectors.
+
+        They are run only with a sentence-transformers model.
+        """
         encoder = self.service.library.collection(Principal(), self._collection).embedder or ""
+        if not isinstance(self.service.models.encoder(encoder).model, LocalModel):
+            return
         work = self.work / f"peers-{fingerprint_of(self._collection, encoder)}"
         work.mkdir(exist_ok=True)
         whole = ((row.id, f"{row.title}\n{row.text}".strip()) for row in self.judged.corpus)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from app.cli.commands import open_service
 from app.indexing import IndexRequest, Progress
-from evals.recall import Recall, measure_recall, remove_a_third
+from app.service import Service
+from evals.recall import Recall, document_keys, measure_recall, remove
 from evals.speed import Timing, time_ours, time_peers
 from evals.stock import Stock
 from groundwell import Principal
@@ -43,7 +44,12 @@ def measure(folder: Path, work: Path, passages: int, large: int | None, peers: b
     if large:
         with open_service(work / "large") as service:
             report.recalls.extend(measure_recall(service, "perturbed", queries[:_RECALL_QUERIES]))
-            stock.fill(service, remove_a_third(service), large // passages + 1, progress)
+            keys, unused_copy = document_keys(service), large // passages + 1
+            # A ninth is too little for a search to write a snapshot, so this measures dead keys and the tail.
+            stock.fill(service, remove(service, keys[::9]), unused_copy, progress)
+            report.recalls.extend(measure_recall(service, "a ninth replaced", queries[:_RECALL_QUERIES]))
+            stock.fill(service, remove(service, keys[3::9] + keys[6::9]), 2 * unused_copy, progress)
+            _finish(service)
             report.recalls.extend(measure_recall(service, "a third replaced", queries[:_RECALL_QUERIES]))
     return report
 
@@ -52,3 +58,8 @@ def _build(stock: Stock, home: Path, size: int, progress: Progress) -> None:
     shutil.rmtree(home, ignore_errors=True)
     with open_service(home) as service:
         stock.fill(service, size, 0, progress)
+        _finish(service)
+
+
+def _finish(service: Service) -> None:
+    service.indexer.finish(service.indexer.writer(Principal().tenant, "default"))

@@ -24,7 +24,7 @@ from groundwell.errors import InvalidInputError
 from groundwell.storage.tables import chunks, documents
 
 LOTS = 10_000
-"""Each document has a `lot` below this in its metadata, which has nothing to do with its text."""
+"""Each document has two numbers below this in its metadata: a random `lot`, and a `shelf` that follows its folder."""
 _WORDS_SWAPPED = 0.15
 _VECTOR_SHIFT = 0.4
 _DOCUMENTS_AT_ONCE = 1000
@@ -57,7 +57,10 @@ class Stock:
         return random.Random(0).sample(said, min(count, len(said)))
 
     def fill(self, service: Service, size: int, first_copy: int, progress: Progress) -> None:
-        """Adds documents that have `size` passages in all. Copy 0 is the real text; later ones are perturbed."""
+        """Adds documents that have `size` passages in all. Copy 0 is the real text; later ones are perturbed.
+
+        No snapshot of the vectors is written.
+        """
         writer = service.indexer.writer(Principal().tenant, "default")
         writer.use_encoder(self.encoder, chosen=True)
         collection, signature = writer.begin_embedding(), Chunker(writer.encoder).signature
@@ -72,7 +75,6 @@ class Stock:
             writer.after_write()
             done += len(vectors)
             progress(f"Storing {size:,} passages", done, size)
-        service.indexer.finish(writer)
 
     def _documents(self, size: int, first_copy: int) -> Iterator[tuple[store.Entry, list[Chunk], NDArray[np.float32]]]:
         generator, real = np.random.default_rng(first_copy), len(self.passages)
@@ -91,7 +93,7 @@ class Stock:
                 was, digest = self.passages[row], hashlib.blake2b(f"{copy} {row}".encode(), digest_size=16).digest()
                 cut.append(Chunk(start, start + len(text), text, was.headings, None, was.rows, was.language, digest))
                 start += len(text) + 2
-            metadata = was.metadata | {"lot": number * 7919 % LOTS}
+            metadata = was.metadata | {"lot": number * 7919 % LOTS, "shelf": rows[0] * LOTS // real}
             document = Document(title=was.title, text="\n\n".join(texts), metadata=metadata)
             yield store.Entry(f"{copy}/{rows[0]}/{was.document_id}", None, document), cut, vectors
 

@@ -32,21 +32,21 @@ class ServedModel(Model):
     def __init__(self, name: str, endpoint: Endpoint) -> None:
         self.name = name
         self._endpoint = endpoint
+        self._dimensions: int | None = None
 
-    @cached_property
+    @property
     def manifest(self) -> Manifest:
-        return Manifest(fingerprint=fingerprint_of(self.name, self._dimensions), max_tokens=self._endpoint.max_tokens)
+        """The size of the vectors last sent is all that shows another model under the same name."""
+        dimensions = self._dimensions or self.run(["size"]).shape[1]
+        return Manifest(fingerprint=fingerprint_of(self.name, dimensions), max_tokens=self._endpoint.max_tokens)
 
     def run(self, inputs: Sequence[Input]) -> NDArray[np.float32]:
-        size = self._endpoint.batch
+        size, before = self._endpoint.batch, self._dimensions
         batches = [self._embed(inputs[at : at + size]) for at in range(0, len(inputs), size)]
-        if any(batch.shape[1] != self._dimensions for batch in batches):
-            raise self._failure("now gives vectors of another size. Restart, and run `groundwell index` again")
+        self._dimensions = int(batches[-1].shape[1])
+        if any(batch.shape[1] != (before or self._dimensions) for batch in batches):
+            raise self._failure("now gives vectors of another size. If that is meant, run `groundwell index` again")
         return np.vstack(batches)
-
-    @cached_property
-    def _dimensions(self) -> int:
-        return int(self._embed(["size"]).shape[1])
 
     @cached_property
     def _client(self) -> "OpenAI":

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import Connection
 from tantivy import Occur, Query
 
-from corpora.changes import Changes, changes_after, log_end
+from corpora.changes import Changes, changes_after, stamp_at
 from corpora.passages import read_indexable
 from groundwell.errors import StorageError
 from groundwell.storage.database import Database
@@ -40,6 +40,7 @@ class KeywordIndex:
         builder = tantivy.SchemaBuilder()
         builder.add_unsigned_field("key", indexed=True, fast=True)
         builder.add_unsigned_field("position", stored=True)
+        builder.add_unsigned_field("stamp", stored=True)
         for name in ("terms", "place"):
             builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
         self._schema = builder.build()
@@ -92,14 +93,10 @@ class KeywordIndex:
     def _is_behind(self) -> bool:
         position = self._position()
         with self._database.read() as connection:
-            return (
-                position is None
-                or position > log_end(connection, self._collection)
-                or bool(changes_after(connection, self._collection, position, ("added",), 1))
-            )
+            return position is None or bool(changes_after(connection, self._collection, position, ("added",), 1))
 
     def _position(self) -> int | None:
-        """Opens the newest commit. None if the index is missing or damaged."""
+        """Opens the newest commit. None if the index is missing, damaged, or of another copy of the database."""
         try:
             index = self._index or tantivy.Index.open(str(self._folder))
             if self._index is None:
@@ -107,19 +104,23 @@ class KeywordIndex:
             index.reload()
             searcher = index.searcher()
             marker = searcher.search(Query.term_query(self._schema, "key", _MARKER), 1).hits
-            position = int(searcher.doc(marker[0][1])["position"][0]) if marker else 0
+            position, stamp = (searcher.doc(marker[0][1])[name][0] if marker else 0 for name in ("position", "stamp"))
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException:  # Damage can make tantivy panic, which is no Exception and has no name to catch.
             self._index = self._commit = None
             return None
+        with self._database.read() as connection:
+            if stamp != stamp_at(connection, position):
+                self._index = self._commit = None
+                return None
         self._index, self._commit = index, (searcher, lru_cache(_TERMS_KEPT)(partial(_weights, searcher)))
-        return position
+        return int(position)
 
     def _apply_batch(self) -> None:
         position = self._position()
         with self._database.read() as connection:
-            if self._index is None or position is None or position > log_end(connection, self._collection):
+            if self._index is None or position is None:
                 shutil.rmtree(self._folder, ignore_errors=True)
                 self._folder.mkdir(parents=True)
                 self._index, position = tantivy.Index(self._schema, str(self._folder)), 0
@@ -142,6 +143,7 @@ def _write(index: tantivy.Index, connection: Connection, changes: Changes) -> No
         marker = tantivy.Document()
         marker.add_unsigned("key", _MARKER)
         marker.add_unsigned("position", changes.position)
+        marker.add_unsigned("stamp", stamp_at(connection, changes.position))
         writer.add_document(marker)
         writer.commit()
     finally:

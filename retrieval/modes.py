@@ -67,6 +67,14 @@ class Ranker:
                 rankings = self._hybrid_embedding()
         return Ranked(self.text, rankings, " ".join(self._notices) or None)
 
+    @property
+    def _english_only(self) -> bool:
+        return self.models.reads_only_english(self.collection.encoder or "")
+
+    @property
+    def _is_unreadable(self) -> bool:
+        return self._english_only and bool(other_script(self.text))
+
     def _hybrid(self) -> dict[Mode, Ranking]:
         hashed, bm25 = self._hashed(), self._bm25()
         parts = [(hashed, _HASHED_WEIGHT), (bm25, 1 - _HASHED_WEIGHT)]
@@ -75,8 +83,7 @@ class Ranker:
 
     def _hybrid_embedding(self) -> dict[Mode, Ranking]:
         """Keywords alone rank what the encoder cannot read, and everything while it cannot be had."""
-        english_only = self.models.reads_only_english(self.collection.encoder or "")
-        embedding = None if english_only and other_script(self.text) else self.beside.submit(self._embed)
+        embedding = None if self._is_unreadable else self.beside.submit(self._embed)
         bm25 = self._bm25(PLACE_WEIGHT)
         query = self._unless_unavailable(embedding)
         nearest = self._nearest(query)
@@ -85,7 +92,7 @@ class Ranker:
             vectors, embedded = self.indexes.dense(self.collection)
             keys = np.fromiter(bm25.keys() | nearest.keys(), dtype=np.int64)
             rows = stacked([part.of(keys) for part in vectors.parts])
-            if english_only and not rows.english.all():
+            if self._english_only and not rows.english.all():
                 rows = Embedded._make(column[rows.english] for column in rows)
             if len(rows.keys):
                 return rankings | {"hybridEmbedding": blended(bm25, self._floor(bm25), rows, query, embedded)}
@@ -101,14 +108,15 @@ class Ranker:
         return self.indexes.keywords.search(self._terms(), place_weight, self._allowed(), self.depth)
 
     def _embed(self) -> NDArray[np.float32] | None:
-        """None if the collection has no vectors that it could be compared with."""
+        """None if the text has no direction, or the collection no vectors that it could be compared with."""
         if not (self.collection.encoder and self.collection.fingerprint):
             return None
         encoder = self.models.encoder(self.collection.encoder)
+        query = encoder.embed_query(self.text)
         if encoder.fingerprint != self.collection.fingerprint:
             self._notices.append(f"{self.collection.encoder} has changed: run `groundwell index` to search by meaning.")
             return None
-        return encoder.embed_query(self.text)
+        return query if query.any() else None
 
     def _unless_unavailable(self, embedding: Future[NDArray[np.float32] | None] | None) -> NDArray[np.float32] | None:
         try:
@@ -119,6 +127,10 @@ class Ranker:
 
     def _nearest(self, query: NDArray[np.float32] | None) -> Ranking:
         vectors, embedded = self.indexes.dense(self.collection)
+        if self._is_unreadable:
+            self._notices.append(
+                f"{self.collection.encoder} reads only English, so this query's meaning is lost on it."
+            )
         if embedded < 1:
             self._notices.append("Embedding is unfinished: some text is found by its keywords only.")
         return {} if query is None else vectors.nearest(query, self._allowed(), self.depth)

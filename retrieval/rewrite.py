@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import time
-from typing import cast
+from typing import Any, cast
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 from pydantic.alias_generators import to_camel
 
 from groundwell.errors import LlmUnavailableError
@@ -26,6 +26,15 @@ class Variants(BaseModel, alias_generator=to_camel):
     technical_terms: str
     code_api_config: str
     synonym_expression: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_texts(cls, sent: Any) -> Any:
+        """A model that is not held to the schema may leave a variant out, or give its terms as a list."""
+        if not isinstance(sent, dict):
+            return sent
+        values = {name: sent.get(name) or "" for name in map(to_camel, cls.model_fields)}
+        return {name: " ".join(map(str, each)) if isinstance(each, list) else each for name, each in values.items()}
 
 
 class Rewriter:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -96,12 +96,15 @@ class Searcher:
         """`original` is the query's own ranking, if that was made while its `variants` were being written."""
         rankings: dict[Variant, Ranked] = {"original": original or self.rank(query)}
         rankings |= {name: self.rank(query, text) for name, text in variants.items() if self._options.weight(name)}
-        found, is_varied = self._finish(query, rankings)
+        found, is_varied = self._finish(replace(query, rerank=False), rankings)
         # One document, or one text, may have filled the lists and kept others out.
-        if not is_varied and query.depth < _DEEPEST and len(rankings["original"].ranking) >= query.depth:
-            found, _ = self._finish(
-                query, {name: self.rank(query, each.text, _DEEPEST) for name, each in rankings.items()}
-            )
+        deeper = not is_varied and query.depth < _DEEPEST and len(rankings["original"].ranking) >= query.depth
+        if deeper:
+            rankings = {name: self.rank(query, each.text, _DEEPEST) for name, each in rankings.items()}
+        if deeper or query.rerank:
+            found, _ = self._finish(query, rankings)
+        if len(found.matches) < query.limit and len(rankings["original"].ranking) >= max(query.depth, _DEEPEST):
+            return replace(found, notice=found.notice or "Copies of these hits have kept others out. Try a filter.")
         return found
 
     def _finish(self, query: Query, rankings: dict[Variant, Ranked]) -> tuple[Found, bool]:

@@ -13,7 +13,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from corpora.changes import Kind, changes_after, log_end
+from corpora.changes import Kind, changes_after, stamp_at
 from groundwell.errors import StorageError
 from groundwell.storage.database import Database
 from retrieval.allowed import KeySet
@@ -89,7 +89,7 @@ class VectorIndex(Generic[P]):
         self._database = database
         self._collection = collection
         self._folder = folder
-        self._prefix = f"{version}-"
+        self._version = version
         self._kind = kind
         self._arrival = arrival
         self._read = read
@@ -98,7 +98,7 @@ class VectorIndex(Generic[P]):
     def follow(self) -> None:
         """Catches up with the log, in memory. Searches go on meanwhile, on the state that they began with."""
         with self._following, self._database.read() as connection:
-            state = self._newer_snapshot(log_end(connection, self._collection)) or self.state
+            state = self._newer_snapshot(connection) or self.state
             self.state = self._caught_up(connection, state)
 
     def is_untidy(self, share: float) -> bool:
@@ -114,10 +114,14 @@ class VectorIndex(Generic[P]):
         try:
             with FileLock(f"{self._folder}.lock", blocking=wait):
                 self.follow()
-                kept = self._save(self.state) if self.is_untidy(share) else self.state.saved
+                state, untidy = self.state, self.is_untidy(share)
+                with self._database.read() as connection:
+                    kept = self._snapshot_at(connection, state.position if untidy else state.saved)
+                if untidy:
+                    self._save(state, kept)
                 self.follow()
                 for snapshot in self._folder.glob("*"):
-                    if snapshot.name != f"{self._prefix}{kept}":
+                    if snapshot != kept:
                         shutil.rmtree(snapshot, ignore_errors=True)
         except TimeoutError:
             raise
@@ -125,22 +129,24 @@ class VectorIndex(Generic[P]):
             shutil.rmtree(self._folder / "unfinished", ignore_errors=True)
             raise StorageError(f"Cannot write the vector index in {self._folder}. Check the free space.") from error
 
-    def _save(self, state: State[P]) -> int:
-        unfinished, finished = self._folder / "unfinished", self._folder / f"{self._prefix}{state.position}"
+    def _save(self, state: State[P], finished: Path) -> None:
+        unfinished = self._folder / "unfinished"
         for leftover in (unfinished, finished):
             shutil.rmtree(leftover, ignore_errors=True)
         unfinished.mkdir(parents=True)
         self._kind.joined(state.parts, state.live).save(unfinished)
         unfinished.rename(finished)
-        return state.position
 
-    def _newer_snapshot(self, end: int) -> State[P] | None:
-        positions = (each.name.removeprefix(self._prefix) for each in self._folder.glob(f"{self._prefix}*"))
-        position = max((int(each) for each in positions if each.isdecimal() and int(each) <= end), default=0)
+    def _snapshot_at(self, connection: Connection, position: int) -> Path:
+        return self._folder / f"{self._version}-{stamp_at(connection, position):x}.{position}"
+
+    def _newer_snapshot(self, connection: Connection) -> State[P] | None:
+        named = {each: int(each.suffix[1:]) for each in self._folder.glob("*.*") if each.suffix[1:].isdecimal()}
+        position = max((at for each, at in named.items() if each == self._snapshot_at(connection, at)), default=0)
         # One that is damaged, or was replaced a moment ago, costs only time: the database has all that it held.
         with contextlib.suppress(OSError, ValueError, EOFError, RuntimeError):
             if position > self.state.saved:
-                snapshot = self._kind.load(self._folder / f"{self._prefix}{position}")
+                snapshot = self._kind.load(self._snapshot_at(connection, position))
                 return State(snapshot, (), KeySet().changed(snapshot.keys), position, position)
         return None
 

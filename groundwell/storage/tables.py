@@ -152,6 +152,8 @@ changes = _keyed(
     _part_of("collection", "collections"),
     Column("chunk", BigInteger, nullable=False),
     Column("kind", Text, nullable=False),
+    # Random. After an older copy of the database is restored, keys come again, but with other stamps.
+    Column("stamp", BigInteger, nullable=False),
     Index("changes_in_order", "collection", "key"),
     Index("changes_by_kind", "collection", "kind", "key"),
 )

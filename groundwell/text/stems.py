@@ -13,6 +13,7 @@ STEMMED = (
 """Text in any other language is stemmed as English, which leaves all but its English words alone."""
 
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_STRUCK = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
 def stem(word: str, language: str) -> str:
@@ -25,7 +26,7 @@ def stem(word: str, language: str) -> str:
 def unaccented(word: str) -> str:
     if word.isascii():
         return word
-    return unicodedata.normalize("NFC", _LATIN_ACCENT.sub("", unicodedata.normalize("NFD", word)))
+    return unicodedata.normalize("NFC", _LATIN_ACCENT.sub("", unicodedata.normalize("NFD", word))).translate(_STRUCK)
 
 
 @cache

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from itertools import chain, repeat
+from typing import TypeVar
 
 import Stemmer
 
@@ -13,16 +14,19 @@ from groundwell.text.stems import stem, unaccented
 ANALYSER = f"2-{Stemmer.version()}"
 """Changes whenever `index_terms` does, so that keyword indexes are built again."""
 
+A = TypeVar("A")
+T = TypeVar("T")
 Spellings = frozenset[str]
 """One term, as each of several languages stems it."""
 
 CJK = "\u1100-\u11ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+_THAI = "\u0e01-\u0e3a\u0e40-\u0e4e"
 # Combining marks are no word characters to `re`, though Indic and Arabic words are full of them.
-_LETTER = rf"(?:[^\W_{CJK}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e])"
-_TOKEN = re.compile(rf"[{CJK}]+|{_LETTER}+(?:(?:[-_.']|::|(?<=\d),(?=\d{{3}})){_LETTER}+)*(?:\+\+|#)?")
+_LETTER = rf"(?:[^\W_{CJK}{_THAI}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = re.compile(rf"[{CJK}]+|[{_THAI}]+|{_LETTER}+(?:(?:[-_.']|::|(?<=\d),(?=\d{{3}})){_LETTER}+)*(?:\+\+|#)?")
 _PART = re.compile(rf"{_LETTER}+")
 _IS_CJK = re.compile(rf"[{CJK}]")
-_THAI = re.compile("[\u0e01-\u0e4e]")
+_IS_THAI = re.compile(f"[{_THAI}]")
 _HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _HAS_HUMPS = re.compile(r"[a-z0-9][A-Z]|[A-Z][a-z]*[0-9]|[A-Z]{2}[a-z]{2}")
 _LONGEST_IDENTIFIER = 64
@@ -36,9 +40,10 @@ STOP_WORDS = frozenset(
         those to us was we were what when where which while who whom whose why will with would you your""",
     )
 )
-_STOP_PHRASES = re.compile(
-    "请问|为什么|什么时候|什么|怎么样|怎么|怎样|如何|多少|多久|多长|哪里|哪些|哪个|哪一|是否|我们|[的了吗呢吧是谁哪我]"
-)
+_ASKING = re.compile("请问|为什么|什么时候|什么|怎么样|怎么|怎样|如何|多少|多久|多长|哪里|哪些|哪个|哪一|是否|我们")
+_STOP_PHRASES = re.compile(f"{_ASKING.pattern}|[的了吗呢吧是谁哪我]")
+_ACRONYM = re.compile(r"\b[A-Z]{2,}\b")
+_LONGEST_REMEMBERED = 40
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|none|neither|nor|without)\b|n't\b|\bnon-|[不没无未]|非(?!常)|禁止")
 
 
@@ -67,28 +72,40 @@ def terms(text: str, language: str = "en") -> list[str]:
 
 def content_terms(text: str, language: str = "en") -> list[str]:
     """The terms that say what the text is about: those of function and question words are left out."""
-    return [term for word in _content_words(text) for term in _terms_of(word, language)]
+    kept = (word for word in words(_STOP_PHRASES.sub(" ", text)) if not _is_function_word(word))
+    return [term for word in kept for term in _terms_of(word, language)]
 
 
 def query_terms(query: str, languages: Sequence[str]) -> list[Spellings]:
-    """Each term in the spellings that those languages give it, since a few words do not tell their own language."""
-    return [term for word in _content_words(query) or words(query) for term in _spellings(word, tuple(languages))]
+    """Each term in the spellings that those languages give it, since a few words do not tell their own language.
+
+    "IT" and "WHO" are no function words, and a Chinese particle may be part of a word.
+    """
+    acronyms = () if query.isupper() else {each.lower() for each in _ACRONYM.findall(query)}
+    kept = [word for word in words(_ASKING.sub(" ", query)) if word in acronyms or not _is_function_word(word)]
+    return [term for word in kept or words(query) for term in _spellings(word, tuple(languages))]
 
 
 def index_terms(text: str, language: str) -> list[str]:
-    """All that the text is found by: its terms, the humps of its identifiers, and its words without their accents."""
-    # Chinese has no spaces, so its long pieces would fill the memory and never come again.
-    if has_cjk(text):
-        return _analysed(text, language)
+    """All that the text is found by: its terms, its identifiers parted and joined, and its words without accents."""
     return list(chain.from_iterable(map(_remembered, text.split(), repeat(language))))
 
 
-def _content_words(text: str) -> list[str]:
-    return [word for word in words(_STOP_PHRASES.sub(" ", text)) if word.removesuffix("'s") not in STOP_WORDS]
+def _is_function_word(word: str) -> bool:
+    return word.removesuffix("'s") in STOP_WORDS
+
+
+def _for_short_words(size: int, analyse: Callable[[str, A], T]) -> Callable[[str, A], T]:
+    """Remembers results. A long run, as Chinese has, would fill the memory and never come again."""
+    remembered: Callable[..., T] = lru_cache(maxsize=size)(analyse)
+    return lambda word, how: (remembered if len(word) <= _LONGEST_REMEMBERED else analyse)(word, how)
 
 
 def _analysed(piece: str, language: str) -> list[str]:
     found = terms(piece, language)
+    if "_" in piece or "'" in fold(piece):
+        joined = (word.removesuffix("'s") for word in words(piece) if not word.endswith("n't"))
+        found += [stem(re.sub("[_']", "", word), language) for word in joined if re.fullmatch(r"\w+[_']\w+", word)]
     for part in _PART.findall(unicodedata.normalize("NFKC", piece)):
         if not part.isascii():
             found += {stem(unaccented(fold(part)), language)} - {stem(fold(part), language)}
@@ -98,21 +115,21 @@ def _analysed(piece: str, language: str) -> list[str]:
 
 
 # Most of what stands between two spaces has been seen before.
-_remembered = lru_cache(maxsize=100_000)(_analysed)
+_remembered = _for_short_words(100_000, _analysed)
 
 
-@lru_cache(maxsize=10_000)
+@partial(_for_short_words, 10_000)
 def _spellings(word: str, languages: tuple[str, ...]) -> tuple[Spellings, ...]:
     return tuple(map(frozenset, zip(*(_terms_of(word, language) for language in languages), strict=True)))
 
 
-@lru_cache(maxsize=20_000)
+@partial(_for_short_words, 20_000)
 def _terms_of(word: str, language: str) -> tuple[str, ...]:
     if word.isascii() and word.isalnum():
         return (stem(word, language),)
     if has_cjk(word):
         return (*word, *_grams(word, 2))
-    if _THAI.search(word):
+    if _IS_THAI.match(word):
         return (*_grams(word, 2), *_grams(word, 3)) or (word,)
     word = word.removesuffix("'s").replace(",", "")
     parts = _PART.findall(word)

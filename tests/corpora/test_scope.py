@@ -127,3 +127,10 @@ def test_filters(site):
         ({"team": {"in": []}}, []),
     ]:
         assert [site.found("policy", mode=mode, filter=conditions) for mode in MODES] == [expected] * len(MODES)
+
+
+def test_a_number_may_be_given_as_text_and_a_day_takes_in_its_times(site):
+    row = {"id": "a", "text": "Policy.", "metadata": {"year": 2025, "at": "2025-03-01T10:00:00"}}
+    site.index({"a.jsonl": [row]}, embedder="ngram")
+    kept = [{"year": "2025"}, {"year": {"gte": "2025"}}, {"at": {"lte": "2025-03-01"}}, {"at": {"gt": "2025-03-01"}}]
+    assert [site.found("policy", filter=each) for each in kept] == [["a"], ["a"], ["a"], []]

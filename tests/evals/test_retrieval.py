@@ -20,9 +20,5 @@ def test_speed_and_recall_are_measured_at_two_sizes(site):
     site.write({f"{at}.md": f"# Topic {at}\n\nThe shop sells {at} kinds of tea." for at in range(30)})
     report = json.loads(site.run("eval", "speed", "docs", "--passages=20", "--large=60", "--no-peers", "--json").stdout)
     assert [(each["passages"], each["queries"]) for each in report["timings"]] == [(20, 19)] * 2 + [(60, 19)] * 2
-    whole = [each for each in report["recalls"] if each["kept"] in (20, 60)]
-    assert [(each["state"], each["recall"]) for each in whole] == [
-        ("real", 1),
-        ("perturbed", 1),
-        ("a third replaced", 1),
-    ]
+    whole = [each for each in report["recalls"] if each["filter"] == "none"]
+    assert [(each["kept"], each["recall"]) for each in whole] == [(20, 1)] + [(60, 1)] * 3

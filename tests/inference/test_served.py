@@ -62,8 +62,11 @@ def test_keywords_carry_on_while_the_endpoint_fails(site, endpoint, fault, fix):
     assert [hit.document_id for hit in result.hits] == ["b.md"]
     assert fix in result.notice
     assert "secret" not in result.notice
-    with pytest.raises(ModelUnavailableError, match=fix):
-        site.search("trains", mode="embedding")
+    if fix != "another size":
+        with pytest.raises(ModelUnavailableError, match=fix):
+            site.search("trains", mode="embedding")
+    endpoint.fault = None
+    assert [site.result("trains").notice for _ in range(2)][-1] is None
 
 
 def test_nothing_is_sent_anywhere_until_a_server_is_named(site):

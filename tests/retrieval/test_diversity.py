@@ -41,9 +41,12 @@ def test_a_single_document_still_fills_the_list(site):
         (POLICY.replace("14", "30"), False),
         (POLICY.replace("approved", "refused"), False),
         (POLICY.replace("are approved", "are not approved"), False),
+        (POLICY.replace("are approved", "are rarely approved"), False),
         (POLICY.replace("$", "€"), False),
         (POLICY.replace("20", "-20"), False),
         (f"{POLICY} Until 2020.", False),
+        (f"{POLICY[:-1]} for members.", False),
+        (f"{POLICY} Except for contractors.", False),
         (f"{POLICY} In France.", False),
     ],
 )
@@ -52,3 +55,14 @@ def test_a_near_duplicate_is_dropped_unless_the_difference_could_matter(site, co
     hits = site.search("refunds France", mode="bm25")
     assert len(hits) == (1 if is_dropped else 2)
     assert sorted(each for hit in hits for each in (hit.document_id, *hit.also_in)) == ["a", "b"]
+
+
+def test_a_text_is_not_lost_to_a_copy_that_is_itself_left_out(site):
+    shared = "# Last\n\nA printer needs paper."
+    files = {
+        "a.md": f"{manual(3)}\n\n{shared}",
+        "b.md": shared,
+        "c.md": "A far longer note that names a printer only in passing.",
+    }
+    site.index(files, embedder="ngram")
+    assert ids(site.search("printer", mode="bm25", limit=4)) == ["a.md"] * 3 + ["b.md"]

@@ -68,6 +68,11 @@ def test_identifiers_are_found_whole_and_by_parts(site):
         assert [site.search(query, mode=mode)[0].document_id for mode in LEXICAL] == [f"{name}.md"] * 3, query
 
 
+def test_a_name_is_found_as_people_type_it(site):
+    site.index({"a.md": "Set max_retry_count.", "b.md": "Søren", "c.md": "O’Brien", "d.md": "Łódź"}, embedder="ngram")
+    assert [site.found(each) for each in ("maxRetryCount", "soren", "obrien", "lodz")] == [[f"{x}.md"] for x in "abcd"]
+
+
 def test_each_language_is_stemmed_as_its_own(site):
     texts = {
         "es": "Los empleados pueden solicitar información sobre las vacaciones cuando hayan trabajado seis meses.",
@@ -81,6 +86,20 @@ def test_each_language_is_stemmed_as_its_own(site):
     for query, name in wanted.items():
         assert [site.found(query, mode=mode) for mode in LEXICAL] == [[f"{name}.md"]] * 3, query
     assert site.found("modo") == []
+
+
+def test_words_that_look_like_function_words_or_touch_another_script_count(site):
+    texts = {
+        "1.md": "The HR policy.",
+        "2.md": "The IT policy.",
+        "3.md": "酒店",
+        "4.md": "酒吧",
+        "5.md": "บริษัทแจกiPhoneให้",
+    }
+    site.index(texts, embedder="ngram")
+    found = [site.search(query, mode="bm25")[0].document_id for query in ("IT policy", "酒吧", "iphone")]
+    assert found == ["2.md", "4.md", "5.md"]
+    assert site.search("???") == []
 
 
 def test_an_english_question_finds_a_chinese_document(handbook):

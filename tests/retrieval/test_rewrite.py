@@ -9,8 +9,8 @@ from tests.conftest import ScriptedModel
 VARIANTS = {
     "originalNaturalLanguage": "Holiday?",
     "keywordTerms": "the",
-    "technicalTerms": "annual leave",
-    "codeApiConfig": "",
+    "technicalTerms": ["annual", "leave"],
+    "codeApiConfig": None,
     "synonymExpression": "vacation",
 }
 
@@ -43,7 +43,7 @@ def test_variants_find_more_and_the_query_as_typed_counts_most(site):
         ("b.md", ["technicalTerms"]),
     ]
     assert site.found("holiday", service=service, rewrite=False) == ["a.md"]
-    weighted = site.open(ScriptedModel(Variants=VARIANTS), retrieval={"weights": {"technicalTerms": 2}})
+    weighted = site.open(ScriptedModel(Variants=VARIANTS), retrieval={"weights": {"technicalterms": 2}})
     assert site.search("holiday", service=weighted, mode="bm25")[0].document_id == "b.md"
 
 
@@ -52,7 +52,7 @@ def test_a_question_is_answered_from_what_a_variant_found(site):
     assert (answer.status, answer.evidence[1].source) == ("grounded", "b.md")
 
 
-@pytest.mark.parametrize("outcome", ["Sure!", '{"keywordTerms": "trains"}', "[1]", LlmUnavailableError("down"), None])
+@pytest.mark.parametrize("outcome", ["Sure!", '{"keywordTerms": 7}', "[1]", LlmUnavailableError("down"), None])
 def test_a_failed_rewrite_costs_only_its_variants(site, outcome):
     service = site.open(Broken(outcome), retrieval={"rewrite_timeout": 0.01})
     assert site.search("holiday", service=service) == site.search("holiday")

@@ -106,3 +106,16 @@ def test_a_hit_is_explained_by_each_list_that_holds_it(site):
     assert first.explanation[1].score == pytest.approx(site.search("apples", mode="embedding")[0].score)
     assert [each.mode for each in second.explanation] == ["embedding", "hybridEmbedding", "rerank"]
     assert site.search("apples")[0].explanation is None
+
+
+def test_indexes_of_a_later_copy_of_the_database_are_not_trusted(site, monkeypatch):
+    monkeypatch.setattr("retrieval.vectors._SHORT_TAIL", 1)
+    site.index({"a.md": "Apples."}, embedder="ngram")
+    for files, copy in [({"b.md": "Bananas."}, "out"), ({"b.md": None, "c.md": "Cherries."}, "back")]:
+        site.close()
+        shutil.copy(*[site.home / "groundwell.db", site.root / "backup"][:: 1 if copy == "out" else -1])
+        site.service = site.open()
+        site.index(files)
+    assert (site.found("cherries"), site.found("bananas")) == (["c.md"], [])
+    best = site.search("Cherries.", mode="embedding")[0]
+    assert (best.document_id, best.score) == ("c.md", pytest.approx(1, abs=0.01))

@@ -51,6 +51,7 @@ def upgrade() -> None:
         sa.Column("collection", _Key, nullable=False),
         sa.Column("chunk", sa.BigInteger(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key"),
         sqlite_autoincrement=True,
