@@ -1,16 +1,20 @@
 """What callers send, whichever front they come through."""
 
 from dataclasses import replace
+from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
+from audit.case import Case
+from audit.options import Strictness
 from corpora.document import Document, Metadata, group_names, storable, storable_metadata
 from corpora.readers.markdown import as_markdown_document
 from corpora.readers.source import Source
 from corpora.scope import Filter, Scope
-from groundwell import Principal
+from groundwell import Evidence, Principal
 from groundwell.errors import InvalidInputError, explain
+from groundwell.evidence import Rows
 from retrieval.modes import DEFAULT_MODE, Mode
 from retrieval.search import Query
 
@@ -62,16 +66,21 @@ class _Request(BaseModel, frozen=True, extra="forbid"):
 
 
 class _Searching(_Request, frozen=True):
-    """`rewrite` counts only where an LLM is set, and by default follows the settings."""
+    """`rewrite` counts only where an LLM is set, and by default follows the settings.
+
+    `in_force` keeps the documents that are in force today, or on the day given. False keeps all.
+    """
 
     collection: str = "default"
     mode: Mode = DEFAULT_MODE
     filter: Filter | None = None
     rewrite: bool | None = None
     rerank: bool = False
+    in_force: bool | date = True
 
-    def _query(self, principal: Principal, text: str, limit: int) -> Query:
-        return Query(Scope.of(principal, self.filter), self.collection, text, self.mode, limit, self.rerank)
+    def _query(self, principal: Principal, now: datetime, text: str, limit: int) -> Query:
+        day = now.date() if self.in_force is True else self.in_force or None
+        return Query(Scope.of(principal, self.filter, day), self.collection, text, self.mode, limit, self.rerank)
 
 
 class SearchRequest(_Searching, frozen=True):
@@ -81,24 +90,35 @@ class SearchRequest(_Searching, frozen=True):
     explain: bool = False
 
     def search_for(self, principal: Principal) -> Query:
-        return replace(self._query(principal, self.query, self.limit), diversify=self.diversify, explain=self.explain)
+        query = self._query(principal, datetime.now(UTC), self.query, self.limit)
+        return replace(query, diversify=self.diversify, explain=self.explain)
 
 
 class AskRequest(_Searching, frozen=True):
     question: Question
     locale: str | None = Field(None, max_length=35)
-    stream: Literal[False] = False
+    stream: bool = False
 
-    def search_for(self, principal: Principal, limit: int) -> Query:
-        return self._query(principal, self.question, limit)
+    def search_for(self, principal: Principal, now: datetime, limit: int) -> Query:
+        return self._query(principal, now, self.question, limit)
+
+
+Moment = Annotated[datetime, AfterValidator(lambda each: each if each.tzinfo else each.replace(tzinfo=UTC))]
 
 
 class GivenEvidence(BaseModel, frozen=True):
-    """Other fields, such as those of an answer's evidence, are ignored."""
+    """An answer's own evidence may be sent as it came. Fields that the audit does not use are ignored."""
 
     text: str
     title: str | None = None
     headings: tuple[str, ...] | None = None
+    source: str | None = None
+    channel: Literal["knowledge", "data", "web", "memory"] | None = None
+    trust: Literal["company", "user", "external"] | None = None
+    as_of: Moment | None = None
+    max_age_days: float | None = Field(None, ge=0)
+    rows: Rows | None = None
+    truncated: bool | None = None
 
 
 class AuditRequest(_Request, frozen=True):
@@ -107,11 +127,35 @@ class AuditRequest(_Request, frozen=True):
         Annotated[GivenEvidence, BeforeValidator(lambda each: {"text": each} if isinstance(each, str) else each)]
     ] = Field(max_length=999)
     question: str = Field("", max_length=MAX_QUESTION)
+    require_citations: bool = False
+    strictness: Strictness | None = None
+    now: Moment | None = None
 
     @model_validator(mode="after")
     def _within_the_limit(self) -> Self:
         if sum(len(item.text) for item in self.evidence) > MAX_EVIDENCE:
             raise ValueError(f"evidence: is longer than {MAX_EVIDENCE:,} characters in all")
+        return self
+
+    def case(self) -> Case:
+        evidence = [
+            Evidence(id=number, **{name: value for name, value in item if value is not None})
+            for number, item in enumerate(self.evidence, start=1)
+        ]
+        return Case(self.answer, evidence, self.question, self.require_citations, now=self.now or datetime.now(UTC))
+
+
+class ReportRequest(_Request, frozen=True):
+    """`limit` bounds the lists. The rates count every turn of the period."""
+
+    since: date | None = None
+    until: date | None = None
+    limit: int = Field(200, ge=0, le=100_000)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("since is later than until")
         return self
 
 

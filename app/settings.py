@@ -9,25 +9,32 @@ from platformdirs import user_cache_path
 from pydantic import BaseModel, Field, HttpUrl, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from audit.options import AuditOptions
 from corpora.readers.limits import Limits
 from groundwell.errors import SettingsError, explain
 from inference.served import Endpoint
 from retrieval.options import RetrievalOptions
 
 
-class LlmSettings(BaseModel, extra="forbid"):
+class ChatSettings(BaseModel, extra="forbid"):
     base_url: HttpUrl | None = None
     model: str | None = None
     api_key: SecretStr | None = None
     max_tokens: int = Field(1024, gt=0)
     timeout: float = Field(120, gt=0)
-    passages: int = Field(5, ge=1, le=50)
 
     @model_validator(mode="after")
     def _names_a_model(self) -> Self:
         if self.base_url and not self.model:
-            raise ValueError("a server is set but no model; set GROUNDWELL_LLM__MODEL to the name that it serves")
+            raise ValueError(
+                "a server is set but no model; set GROUNDWELL_LLM__MODEL, or that of the judge, to its name"
+            )
         return self
+
+
+class LlmSettings(ChatSettings):
+    passages: int = Field(5, ge=1, le=50)
+    reasons_inline: bool | None = None
 
 
 class PrefixSettings(BaseModel, extra="forbid"):
@@ -40,7 +47,7 @@ class ModelSettings(BaseModel, extra="forbid"):
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    verifier: str = "cross-encoder/nli-deberta-v3-small"
+    verifier: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
     multilingual_encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     multilingual_reranker: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
     multilingual_verifier: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
@@ -54,6 +61,8 @@ class Settings(BaseSettings):
 
     home: Path = Field(Path(".groundwell"))
     llm: LlmSettings = LlmSettings()
+    judge: ChatSettings = ChatSettings()
+    audit: AuditOptions = AuditOptions()
     embeddings: Endpoint = Endpoint()
     retrieval: RetrievalOptions = RetrievalOptions()
     reading: Limits = Limits()

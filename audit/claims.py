@@ -3,27 +3,34 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from audit.facts.value import Value
+from audit.facts.values import values_in
 from audit.short_answers import Polarity, leading_polarity, restated
 from groundwell.text.outline import Outline
+from groundwell.text.records import records_in
 from groundwell.text.segments import Span, trimmed
 from groundwell.text.terms import words
 
 _CODE = r"```[\s\S]*?(?:```|\Z)|~~~[\s\S]*?(?:~~~|\Z)|`[^`\n]+`"
 _MARKER = r"(?<!\\)[\[【](?:\^|(?:source|evidence|passage) )?(?P<ids>\d{1,3}(?: ?[,，、;–-] ?\d{1,3})*)[\]】]"
 _CODE_OR_MARKER = re.compile(f"{_CODE}|{_MARKER}", re.IGNORECASE)
+_LIST_NUMBER = re.compile(r"\d\d?\.")
 _SOURCE = r"(?:evidence|passages?|sources?|context|information|documents?|text)"
-_NUMBERED = rf"{_SOURCE} \d{{1,2}}(?:(?:,| and) \d{{1,2}}){{0,5}}\b"
+_NUMBERED = rf"{_SOURCE}[ :] ?#?\d{{1,2}}(?:(?:,|,? and| &|-) ?(?:{_SOURCE} )?\d{{1,2}}){{0,5}}\b"
 _ATTRIBUTION = re.compile(
-    rf"^(?:answer: |答案?[:：]|{_NUMBERED}(?::| (?:says?|states?|mentions?)(?: that)?) "
+    rf"^(?:answer: |答案?[:：]|step \d\d?[:.] ?|{_NUMBERED}(?::| (?:says?|states?|mentions?)(?: that)?) "
     rf"|(?:according to|based on|as stated in) (?:the )?(?:\w+ )?(?:{_NUMBERED}|{_SOURCE})?(?: provided| given)? ?, "
     r"|根据(?:以上|上述|所?提供的)?(?:证据|资料|材料|文档|信息) ?[，,])"
-    rf"| ?\((?:\w+ ){{0,3}}{_NUMBERED}\)",
+    rf"| ?[(\[](?:\w+:? ){{0,3}}{_NUMBERED}(?:, \w+ \d+)?[)\]]|,? (?:as \w+ in|according to) {_NUMBERED}"
+    r"|(?: (?:in|within|of) (?:\w+ )?\d+ words(?: or (?:less|fewer))?(?=:$))"
+    rf"|(?<=passage) \d\b(?:(?:,|,? and) \d\b)*|(?<=passages) \d\b(?:(?:,|,? and) \d\b)*",
     re.IGNORECASE,
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Claim:
     """`written` is what the claim asserts, as a sentence that can be checked alone.
 
@@ -41,10 +48,14 @@ class Claim:
     introduces: bool = False
     short: str = ""
 
-    @property
+    @cached_property
     def statement(self) -> str:
-        """Without "According to the evidence" or "(see passage 2)"."""
+        """Without "According to the evidence", "(see passage 2)", "Step 3:", or the "in 80 words" of a lead-in."""
         return _ATTRIBUTION.sub("", self.written)
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return values_in(self.statement)
 
 
 def escape_markers(text: str) -> str:
@@ -59,8 +70,11 @@ def without_markers(text: str) -> str:
 
 def claims_in(answer: str, question: str) -> list[Claim]:
     """Every word of the answer is in some claim. A citation belongs to the claim that it stands in or after."""
+    if records := records_in(answer):
+        return [Claim(each.span, each.line, contexts=(question,)) for each in records]
     outline = Outline(without_markers(answer))
     places = [at for at, part in enumerate(outline.parts) if words(part.span.of(outline.text))]
+    places = [at for at in places if at == places[-1] or not _LIST_NUMBER.fullmatch(outline.said[at])]
     starts = [outline.parts[at].span.start for at in places]
     cited: dict[int, dict[int, None]] = {at: {} for at in places}
     for match in _CODE_OR_MARKER.finditer(answer):

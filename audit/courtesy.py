@@ -3,9 +3,9 @@
 import re
 
 from audit.claims import Claim
-from audit.statements import Statements, wording
-from audit.values import values_in
-from groundwell.text.terms import content_terms, is_negated
+from audit.dossier import Dossier
+from audit.statements import wording
+from groundwell.text.terms import content_terms, is_negated, words
 
 _GREETING = re.compile(
     r"(?:(?>hi|hello|hey|sure|certainly|of course|ok(?:ay)?|(?:good|great) question"
@@ -29,9 +29,9 @@ _POINTS_AHEAD = re.compile(
 _ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|can|may|must|will|\w+s \w+)\b|[是会]|可以", re.IGNORECASE)
 
 
-def asserts_nothing(claim: Claim, evidence: Statements, question: str) -> bool:
+def asserts_nothing(claim: Claim, evidence: Dossier, question: str) -> bool:
     """A heading or lead-in must be the evidence's own, or only point ahead, in words that are not new."""
-    if claim.polarity is None and _GREETING.fullmatch(claim.statement):
+    if claim.polarity is None and (_GREETING.fullmatch(claim.statement) or not words(claim.statement)):
         return True
     if not claim.introduces:
         return False
@@ -41,7 +41,7 @@ def asserts_nothing(claim: Claim, evidence: Statements, question: str) -> bool:
     labels = len(new) <= 4 and not _ASSERTS.search(claim.statement) and not is_negated(claim.statement)
     if new and not labels and not _POINTS_AHEAD.search(claim.statement):
         return False
-    if any(not value.weak and value.kind != "identifier" for value in values_in(claim.statement)):
+    if any(not value.weak and value.kind != "identifier" for value in claim.values):
         return False
     new = {term for term in new - set(content_terms(question)) if term.isascii() or len(term) == 1}
     return not new or any(new <= each.terms | each.surroundings for each in evidence.all)

@@ -7,14 +7,22 @@ from pydantic import BaseModel, Field
 IssueCode = Literal[
     "emptyAnswer",
     "missingFactReference",
+    "missingGroundingFact",
     "exactValueMismatch",
+    "numericOutOfRange",
+    "incompleteEvidence",
     "structurallyIncomplete",
     "claimGroundingFailed",
     "invalidCitation",
+    "conflictingEvidence",
+    "staleEvidence",
     "auditUnavailable",
 ]
-FactKind = Literal["number", "money", "percentage", "quantity", "duration", "date", "time", "identifier"]
+FactKind = Literal[
+    "number", "money", "percentage", "quantity", "duration", "date", "time", "version", "identifier", "boolean", "field"
+]
 Verdict = Literal["grounded", "unsupported", "contradicted", "not_checkable"]
+Layer = Literal["facts", "verifier", "judge"]
 
 
 class Citation(BaseModel, frozen=True):
@@ -27,7 +35,7 @@ class Citation(BaseModel, frozen=True):
 
 
 class CheckedClaim(BaseModel, frozen=True):
-    """`start` and `end` place the claim in the answer."""
+    """`start` and `end` place the claim in the answer. `decided_by` names the layer that had the last word."""
 
     text: str
     start: int
@@ -35,6 +43,7 @@ class CheckedClaim(BaseModel, frozen=True):
     verdict: Verdict
     support: float
     citations: list[Citation] = []
+    decided_by: Layer = "facts"
 
 
 class Issue(BaseModel, frozen=True):
@@ -57,8 +66,6 @@ class AuditReport(BaseModel, frozen=True, serialize_by_alias=True):
     issues: list[Issue]
 
     @classmethod
-    def of(cls, claims: list[CheckedClaim], issues: list[Issue]) -> "AuditReport":
-        """An answer is as well supported as its weakest claim."""
+    def of(cls, claims: list[CheckedClaim], issues: list[Issue], support: float = 0.0) -> "AuditReport":
         passed = all(issue.severity != "error" for issue in issues)
-        support = min((claim.support for claim in claims if claim.verdict != "not_checkable"), default=passed)
-        return cls(passed=passed, support=support, claims=claims, issues=issues)
+        return cls(passed=passed, support=round(support, 3), claims=claims, issues=issues)

@@ -1,22 +1,23 @@
 """Evidence, cut into the sentences and table rows that claims are held against."""
 
-import math
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
+from audit.facts.value import Value
+from audit.facts.values import values_in
 from audit.report import Citation
 from audit.short_answers import answered
-from audit.values import Value, values_in
 from groundwell import Evidence
 from groundwell.evidence import place_of
 from groundwell.text.outline import Outline
-from groundwell.text.records import records_in
-from groundwell.text.segments import LONGEST_SENTENCE, Span, trimmed
-from groundwell.text.terms import content_terms, fold, is_negated
+from groundwell.text.records import Field, Record, records_in
+from groundwell.text.segments import LONGEST_SENTENCE, Span, named_cells
+from groundwell.text.terms import STOP_WORDS, content_terms, fold, has_cjk, is_negated, terms, words
 
+_LONGEST_CELL = 120
 _CLAUSE_END = re.compile(r"[;；，]|,(?!\d{3}| \d{4})|\b(?:and|but|while|whereas)\b|而", re.IGNORECASE)
 
 
@@ -35,12 +36,31 @@ def wording(text: str) -> str:
     return re.sub(r"(?<!\d) | (?!\d)|\\(?=\[)", "", " ".join(fold(text).split())).rstrip(".。")
 
 
+class Word(NamedTuple):
+    """A word, or a character of a script without spaces. `content`: it is no function word."""
+
+    stem: str
+    content: bool
+    negates: bool
+
+
+def words_in(text: str) -> list[Word]:
+    return [each for word in words(text) for piece in (word if has_cjk(word) else [word]) for each in _parts(piece)]
+
+
+@lru_cache(maxsize=50_000)
+def _parts(word: str) -> list[Word]:
+    """ "Co-op" as "co" and "op"."""
+    stems, content = terms(word), bool(content_terms(word))
+    return [Word(stem, content and stem not in STOP_WORDS, is_negated(word)) for stem in stems[len(stems) > 1 :]]
+
+
 @dataclass(frozen=True, eq=False)
 class Statement:
     """`said` is the evidence's own wording. `text` is what that asserts, which for a question is nothing.
 
     `place` is its title and headings, `antecedent` the lead-in or sentence that it depends on, and `exceptions`
-    the sentences that limit it.
+    the sentences that limit it. A row or record has `fields`, and shares its `table` with the rows beside it.
     """
 
     evidence: Evidence
@@ -52,7 +72,12 @@ class Statement:
     antecedent: str = ""
     lead_in: str = ""
     exceptions: str = ""
-    is_row: bool = False
+    fields: tuple[Field, ...] = ()
+    table: str = ""
+
+    @property
+    def is_row(self) -> bool:
+        return bool(self.fields)
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -63,13 +88,22 @@ class Statement:
         return frozenset(content_terms(f"{self.place}\n{self.previous}"))
 
     @cached_property
+    def words(self) -> list[Word]:
+        return words_in(self.text)
+
+    @cached_property
     def values(self) -> list[Value]:
         return values_in(self.text)
 
+    def clause_of(self, value: Value) -> frozenset[str]:
+        """The terms of the clause that holds one of its values."""
+        if value.span not in self._clauses:
+            self._clauses[value.span] = frozenset(content_terms(clause_around(self.text, value.span)))
+        return self._clauses[value.span]
+
     @cached_property
-    def clauses(self) -> dict[Span, frozenset[str]]:
-        """The terms of each value's clause."""
-        return {value.span: frozenset(content_terms(clause_around(self.text, value.span))) for value in self.values}
+    def _clauses(self) -> dict[Span, frozenset[str]]:
+        return {}
 
     @cached_property
     def wording(self) -> str:
@@ -97,9 +131,7 @@ class Statement:
 def statements_of(evidence: Evidence) -> Iterator[Statement]:
     place, previous = evidence.place, ""
     if records := records_in(evidence.text):
-        whole = trimmed(evidence.text, 0, len(evidence.text))
-        pieces = (piece for record in records for piece in _pieces(record))
-        yield from (Statement(evidence, whole, piece, piece, place, is_row=True) for piece in pieces)
+        yield from (statement for record in records for statement in _of_record(evidence, record))
         return
     outline = Outline(evidence.text)
     for at, (part, said) in enumerate(zip(outline.parts, outline.said, strict=True)):
@@ -109,9 +141,14 @@ def statements_of(evidence: Evidence) -> Iterator[Statement]:
         antecedent, text = "" if before is None else outline.said[before], "" if _asks(said) else said
         lead_in = "" if outline.lead_in(at) is None else antecedent
         exceptions = " ".join(outline.said[each] for each in outline.exceptions(at))
-        statement = Statement(
-            evidence, part.span, said, text, place, previous, antecedent, lead_in, exceptions, part.kind == "row"
-        )
+        statement = Statement(evidence, part.span, said, text, place, previous, antecedent, lead_in, exceptions)
+        if part.kind == "header":
+            statement = replace(statement, table=said)
+            text = ""  # Each row carries the names.
+        elif part.header:
+            header, row = part.header.of(evidence.text), part.span.of(evidence.text)
+            fields = tuple(Field("", name, cell, part.span) for name, cell in named_cells(header, row))
+            statement = replace(statement, fields=fields, table=f"{evidence.source or evidence.id} {header}")
         if _asks(lead_in) and (reply := answered(lead_in, said)):
             text, rest = reply
             yield replace(statement, text=text, antecedent="")
@@ -122,6 +159,22 @@ def statements_of(evidence: Evidence) -> Iterator[Statement]:
             previous = text
 
 
+def _of_record(evidence: Evidence, record: Record) -> Iterator[Statement]:
+    """The short fields as one row, and a field of prose sentence by sentence."""
+    short = tuple(field for field in record.fields if len(field.value) <= _LONGEST_CELL)
+    if short:
+        span, said = replace(record, fields=short).span, replace(record, fields=short).line
+        row = Statement(evidence, span, said, said, evidence.place, fields=short, table=f"{evidence.id} {record.path}")
+        yield from (replace(row, text=piece) for piece in _pieces(said))
+    for field in (each for each in record.fields if len(each.value) > _LONGEST_CELL):
+        place, at = f"{evidence.place} {record.owner}{field.name}".strip(), field.span.start
+        for sentence in statements_of(Evidence(id=evidence.id, text=field.value)):
+            written = sentence.span.of(field.value)
+            found = evidence.text.find(written, at, field.span.end)  # Not there if it is written with escapes.
+            at, span = (at, field.span) if found < 0 else (found, Span(found, found + len(written)))
+            yield replace(sentence, evidence=evidence, span=span, place=place)
+
+
 def _asks(sentence: str) -> bool:
     return sentence.endswith(("?", "？"))
 
@@ -129,40 +182,3 @@ def _asks(sentence: str) -> bool:
 def _pieces(text: str) -> list[str]:
     """A huge row or block of code in parts, so that a model need read only the closest."""
     return [text[at : at + LONGEST_SENTENCE] for at in range(0, len(text) or 1, LONGEST_SENTENCE)]
-
-
-class Statements:
-    """The statements of some evidence, in order."""
-
-    def __init__(self, statements: Sequence[Statement]) -> None:
-        self.all = statements
-        self._frequency = Counter(term for statement in statements for term in statement.terms)
-
-    def closest(self, text: str, limit: int) -> list[Statement]:
-        """The statement that shares most with the text, then those that best cover what is left of it."""
-        weights = self._weights(text)
-        left = [statement for statement in self.all if statement.text]
-        chosen: list[Statement] = []
-        while left and len(chosen) < limit:
-            best = max(left, key=lambda statement: _overlap(statement, weights))
-            if chosen and not _overlap(best, weights):
-                break
-            chosen.append(best)
-            left.remove(best)
-            weights |= {term: weights[term] * 0.2 for term in weights.keys() & best.terms}
-        return chosen
-
-    def answering(self, question: str) -> "Statements":
-        """Those that share most with the question, or nearly."""
-        weights = self._weights(question)
-        overlaps = [_overlap(statement, weights) if statement.text else 0.0 for statement in self.all]
-        least = 0.85 * max(overlaps, default=0.0)
-        return Statements([each for each, overlap in zip(self.all, overlaps, strict=True) if overlap >= least])
-
-    def _weights(self, text: str) -> dict[str, float]:
-        return {term: math.log(1 + len(self.all) / (self._frequency[term] or 1)) for term in content_terms(text)}
-
-
-def _overlap(statement: Statement, weights: dict[str, float]) -> float:
-    own = sum(weights[term] for term in weights.keys() & statement.terms)
-    return own + 0.4 * sum(weights[term] for term in (weights.keys() & statement.surroundings) - statement.terms)

@@ -3,21 +3,23 @@
 import re
 
 from audit.claims import Claim
-from audit.statements import Statement, Statements, first_clause
-from audit.values import Value, values_in
+from audit.dossier import Dossier
+from audit.facts.value import Value
+from audit.facts.values import values_in
+from audit.statements import Statement, first_clause
 from groundwell.text.terms import content_terms
 
 _NAME = re.compile(r"(?<=[^\s.?!:] )[A-Z][a-z]+")
 
 
-def on_topic(claim: Claim, evidence: Statements) -> Statements:
+def on_topic(claim: Claim, evidence: Dossier) -> Dossier:
     """A claim that names nothing is about what its context names."""
     for text in (claim.statement, *claim.contexts):
         codes, names = _codes(text), set(content_terms(" ".join(_NAME.findall(text))))
         if codes or names:
             kept = [statement for statement in evidence.all if not _has_another_code(statement, codes)]
             kept = _under_their_heading(claim, names, kept)
-            return Statements(kept) if 0 < len(kept) < len(evidence.all) else evidence
+            return Dossier(kept) if 0 < len(kept) < len(evidence.all) else evidence
     return evidence
 
 

@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from corpora.validity import with_plain_validity
+
 Metadata = dict[str, Any]
 
 _MAX_DEPTH = 16
@@ -46,11 +48,12 @@ def storable(text: str) -> str:
 
 
 def storable_metadata(metadata: Any, depth: int = 0) -> Any:
-    """As plain JSON: dates become text, and NaN null. Raises ValueError if it is nested too deep to serve."""
+    """As plain JSON: dates become text, and NaN null. Raises ValueError if it cannot be served or understood."""
     if depth > _MAX_DEPTH:
         raise ValueError(f"metadata is nested more than {_MAX_DEPTH} deep")
     if isinstance(metadata, dict):
-        return {storable(str(name)): storable_metadata(each, depth + 1) for name, each in metadata.items()}
+        plain = {storable(str(name)): storable_metadata(each, depth + 1) for name, each in metadata.items()}
+        return plain if depth else with_plain_validity(plain)
     if isinstance(metadata, list):
         return [storable_metadata(each, depth + 1) for each in metadata]
     if isinstance(metadata, int) and metadata.bit_length() > 1000:

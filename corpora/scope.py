@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 from sqlalchemy import ColumnElement, Connection, and_, exists, or_, select
 
+from corpora.validity import SUPERSEDES
 from groundwell import Principal
 from groundwell.storage.tables import chunks, collections, documents, labels, readers
 
@@ -52,14 +54,18 @@ def label_of(value: Scalar) -> tuple[str | None, float | None]:
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """The documents that a principal may read and a filter keeps. Hashable, so what follows can be cached."""
+    """The documents that a principal may read and a filter keeps, and that are in force on `day` if one is given.
+
+    Hashable, so what follows can be cached.
+    """
 
     principal: Principal
     conditions: tuple[tuple[str, Condition], ...] = ()
+    day: date | None = None
 
     @classmethod
-    def of(cls, principal: Principal, conditions: Filter | None = None) -> "Scope":
-        return cls(principal, tuple(sorted((conditions or {}).items())))
+    def of(cls, principal: Principal, conditions: Filter | None = None, day: date | None = None) -> "Scope":
+        return cls(principal, tuple(sorted((conditions or {}).items())), day)
 
     def admits(self) -> ColumnElement[bool]:
         """The test on a row of `documents`."""
@@ -70,12 +76,20 @@ class Scope:
             exists().where(labels.c.document == documents.c.key, _matches(name, condition))
             for name, condition in self.conditions
         )
-        return and_(in_tenant, or_(~documents.c.restricted, self._is_reader()), *matches)
+        return and_(
+            in_tenant,
+            or_(~documents.c.restricted, self._is_reader()),
+            *matches,
+            *([in_force(self.day)] if self.day else []),
+        )
 
     def chunk_keys(self, connection: Connection, collection: int) -> NDArray[np.int64] | None:
         """The chunks in scope, or None if that is all of them."""
         here = documents.c.collection == collection
-        hidden = exists().where(here, documents.c.restricted, ~self._is_reader())
+        hidden: ColumnElement[bool] = exists().where(here, documents.c.restricted, ~self._is_reader())
+        if self.day:
+            dated = labels.c.name.in_(("effective_from", "expires", SUPERSEDES))
+            hidden = or_(hidden, exists().where(dated, labels.c.document == documents.c.key, here))
         if not self.conditions and not connection.scalar(select(hidden)):
             return None
         # Adds nothing to the test, but lets the database start from the few documents that have the label.
@@ -97,6 +111,34 @@ class Scope:
         if self.principal.operator:
             return listed
         return listed.where(readers.c.reader.in_(sorted(self.principal.groups)))
+
+
+def in_force(day: date) -> ColumnElement[bool]:
+    """The test on a row of `documents`. One stays superseded when its successor expires."""
+    successor, names, dates = documents.alias(), labels.alias(), labels.alias()
+
+    def has(document: ColumnElement[int], name: str, operator: str) -> ColumnElement[bool]:
+        """The name is hidden from the planner, which would otherwise scan every document's date for each one."""
+        compares = dates.c.text.bool_op(operator)(day.isoformat())
+        return (
+            exists()
+            .where(dates.c.document == document, dates.c.name.concat("") == name, compares)
+            .correlate_except(dates)
+        )
+
+    superseded = (
+        exists()
+        .where(
+            names.c.name == SUPERSEDES,
+            names.c.text == documents.c.id,
+            successor.c.key == names.c.document,
+            successor.c.collection == documents.c.collection,
+            successor.c.key != documents.c.key,
+            ~has(successor.c.key, "effective_from", ">"),
+        )
+        .correlate_except(successor, names)
+    )
+    return ~or_(has(documents.c.key, "effective_from", ">"), has(documents.c.key, "expires", "<"), superseded)
 
 
 def _matches(name: str, condition: Condition) -> ColumnElement[bool]:

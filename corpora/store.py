@@ -16,6 +16,7 @@ from corpora.collections import revise
 from corpora.document import Document, Metadata
 from corpora.folders import Folders, Inherited
 from corpora.scope import label_of
+from corpora.validity import SUPERSEDES
 from groundwell.storage.tables import chunks, documents, files, labels, readers, texts
 
 T = TypeVar("T")
@@ -113,6 +114,7 @@ def recut(connection: Connection, collection: int, chunker: str, cuts: dict[int,
 def remove(connection: Connection, collection: int, keys: Sequence[int]) -> None:
     for batch in batched(keys):
         log(connection, "removed", chunks.c.document.in_(batch))
+        _touch_superseded(connection, collection, batch)
         connection.execute(delete(documents).where(documents.c.key.in_(batch)))
         revise(connection, collection)
 
@@ -144,10 +146,20 @@ def _apply_folder_options(connection: Connection, collection: int, stored: Seque
             reader_rows += [{"document": document.key, "reader": group} for group in set(groups or ())]
             label_rows += [{"document": document.key} | label for label in _labels(metadata)]
         _update(connection, rows)
+        _touch_superseded(connection, collection, [each.key for each in batch])
         for table, values in ((readers, reader_rows), (labels, label_rows)):
             connection.execute(delete(table).where(table.c.document.in_([each.key for each in batch])))
             _insert(connection, table, values)
+        _touch_superseded(connection, collection, [each.key for each in batch])
         revise(connection, collection)
+
+
+def _touch_superseded(connection: Connection, collection: int, successors: Sequence[int]) -> None:
+    """The documents that these supersede may come into force, or go out of it."""
+    named = select(labels.c.text).where(labels.c.name == SUPERSEDES, labels.c.document.in_(successors))
+    if ids := connection.scalars(named).all():
+        theirs = select(documents.c.key).where(documents.c.collection == collection, documents.c.id.in_(ids))
+        log(connection, "relabelled", chunks.c.document.in_(theirs))
 
 
 def forget_files(connection: Connection, collection: int, which: ColumnElement[bool]) -> None:

@@ -16,6 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from app.indexing import IndexRequest, Progress
+from app.replies import Answer
 from app.requests import AskRequest
 from app.service import Service
 from audit.claims import without_markers
@@ -42,21 +43,34 @@ class Score:
 
 
 @dataclass(frozen=True, slots=True)
-class _Case:
+class Case:
     question: str
     golds: list[str]
     withheld: frozenset[int] = frozenset()
 
+    async def ask(self, service: Service, collection: str) -> Answer:
+        kept = {"fold": sorted(set(range(FOLDS)) - self.withheld)} if self.withheld else None
+        return await service.ask(AskRequest.of(question=self.question, collection=collection, filter=kept), Principal())
 
-def measure(
-    service: Service, dataset: Dataset, scratch: Path, sample: int | None, progress: Progress
-) -> Iterator[Score]:
+    def has_gold(self, answer: str) -> bool:
+        return any(_comparable(gold) in _comparable(without_markers(answer)) for gold in self.golds)
+
+
+def index_dataset(service: Service, dataset: Dataset, scratch: Path, progress: Progress) -> str:
+    """Into a new collection, whose name it returns."""
     collection = uuid.uuid4().hex
     corpus = scratch / f"{collection}.jsonl"
     rows = (row.model_dump() | {"metadata": {"fold": row.fold}} for row in dataset.corpus)
     corpus.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
     service.indexer.run(IndexRequest([corpus], collection), Principal(), progress)
-    for kind, cases in _cases(dataset).items():
+    return collection
+
+
+def measure(
+    service: Service, dataset: Dataset, scratch: Path, sample: int | None, progress: Progress
+) -> Iterator[Score]:
+    collection = index_dataset(service, dataset, scratch, progress)
+    for kind, cases in cases_of(dataset).items():
         if cases:
             chosen = random.Random(0).sample(cases, sample) if sample and sample < len(cases) else cases
             yield asyncio.run(_score(service, collection, dataset.name, kind, chosen, progress))
@@ -82,44 +96,41 @@ def print_scores(scores: list[Score]) -> None:
     Console(width=110).print(table)
 
 
-def _cases(dataset: Dataset) -> dict[str, list[_Case]]:
+def cases_of(dataset: Dataset) -> dict[str, list[Case]]:
     """An off-topic question is an answerable one, asked with its own article withheld. That needs titles."""
     folds = {row.id: row.fold for row in dataset.corpus if row.title}
     answerable = [row for row in dataset.questions if row.answerable]
-    on_topic = [_Case(row.question, row.answers) for row in answerable]
+    on_topic = [Case(row.question, row.answers) for row in answerable]
     off_topic = [
-        _Case(row.question, [], frozenset(folds[each] for each in row.doc_ids))
+        Case(row.question, [], frozenset(folds[each] for each in row.doc_ids))
         for row in answerable
         if row.doc_ids and all(each in folds for each in row.doc_ids)
     ]
 
-    def keywords(cases: list[_Case]) -> list[_Case]:
-        return [_Case(as_keywords(case.question) or case.question, case.golds, case.withheld) for case in cases]
+    def keywords(cases: list[Case]) -> list[Case]:
+        return [Case(as_keywords(case.question) or case.question, case.golds, case.withheld) for case in cases]
 
     return {
         "answerable": on_topic,
         "answerable, as keywords": keywords(on_topic),
         "off-topic": off_topic,
         "off-topic, as keywords": keywords(off_topic),
-        "unanswerable": [_Case(row.question, []) for row in dataset.questions if row.answerable is False],
+        "unanswerable": [Case(row.question, []) for row in dataset.questions if row.answerable is False],
     }
 
 
 async def _score(
-    service: Service, collection: str, name: str, kind: str, cases: list[_Case], progress: Progress
+    service: Service, collection: str, name: str, kind: str, cases: list[Case], progress: Progress
 ) -> Score:
     seconds, lengths, abstained, right = [], [], 0, 0
     for done, case in enumerate(cases, start=1):
-        kept = {"fold": sorted(set(range(FOLDS)) - case.withheld)} if case.withheld else None
         started = time.perf_counter()
-        reply = await service.ask(
-            AskRequest.of(question=case.question, collection=collection, filter=kept), Principal()
-        )
+        reply = await case.ask(service, collection)
         seconds.append(time.perf_counter() - started)
         abstained += reply.status == "abstained"
         if reply.answer is not None:
             lengths.append(len(reply.answer))
-            right += any(_comparable(gold) in _comparable(without_markers(reply.answer)) for gold in case.golds)
+            right += case.has_gold(reply.answer)
         progress(f"{name}: {kind}", done, len(cases))
     return Score(
         dataset=name,

@@ -13,7 +13,7 @@ from app.cli.commands import Json, open_service
 commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Measure quality and speed on a data set.")
 
 Peers = Annotated[bool, typer.Option(help="Also those of LlamaIndex, Haystack and txtai that are installed.")]
-Work = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Keep vectors and indexes here for the next run.")]
+Work = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Keep what is costly here for the next run.")]
 
 
 @commands.command()
@@ -102,6 +102,45 @@ def speed(
     else:
         print_timings(report.timings)
         print_recalls(report.recalls)
+
+
+@commands.command()
+def audit(
+    path: Annotated[Path, typer.Argument(help="A .jsonl file of labelled answers or of pairs, or a folder of them.")],
+    held_out: Annotated[bool, typer.Option("--held-out", help="Use the present calibration; fit nothing.")] = False,
+    fit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a calibration fitted to all.")] = None,
+    time: Annotated[str | None, typer.Option(metavar="SET", help='Only time the audit, as on "ragtruth QA".')] = None,
+    work: Work = None,
+    as_json: Json = False,
+) -> None:
+    """Misses and false alarms of the audit with no LLM, cross-validated by source."""
+    from app.cli import output
+    from app.service import build_models
+    from app.settings import load_settings
+    from evals.audit.run import Plan, measure, print_result
+
+    output.log_to_stderr()
+    settings = load_settings()
+    with _folder(work) as kept, output.progress_bar() as bar:
+        result = measure(Plan(path, kept, held_out, fit, time), build_models(settings), settings.audit, bar)
+    output.print_json(result) if as_json else print_result(result)
+
+
+@commands.command()
+def gate(
+    folder: Annotated[Path, typer.Argument(help="A data set, as for `answers`.")],
+    sample: Annotated[int, typer.Option(min=1, help="At most so many questions of each kind.")] = 50,
+    as_json: Json = False,
+) -> None:
+    """How many of your LLM's answers are right and how many are not, without the audit and with it."""
+    from app.cli import output
+    from evals.audit.gate import measure_gate, print_trials
+    from evals.datasets import find_datasets
+
+    datasets = find_datasets([folder])
+    with _folder(None) as home, open_service(home) as service, output.progress_bar() as bar:
+        trials = [trial for each in datasets for trial in measure_gate(service, each, home, sample, bar)]
+    output.print_json(trials) if as_json else print_trials(trials)
 
 
 @contextmanager

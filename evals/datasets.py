@@ -56,8 +56,8 @@ def find_datasets(folders: Sequence[Path]) -> list[Dataset]:
         if not found:
             raise NotFoundError(f"There is no questions.jsonl in {folder} or its folders. Check the path.")
         for file in found:
-            corpus = _rows(file.with_name("corpus.jsonl"), CorpusRow)
-            datasets.append(Dataset(file.resolve().parent.name, corpus, _rows(file, QuestionRow)))
+            corpus = read_rows(file.with_name("corpus.jsonl"), CorpusRow)
+            datasets.append(Dataset(file.resolve().parent.name, corpus, read_rows(file, QuestionRow)))
     return datasets
 
 
@@ -77,8 +77,8 @@ class Judged:
 
 
 def read_judged(folder: Path) -> Judged:
-    """A folder in the BEIR layout."""
-    corpus, queries = (_rows(folder / f"{name}.jsonl", CorpusRow) for name in ("corpus", "queries"))
+    """A folder in the BEIR layout. A query with no text cannot be asked, and is left out."""
+    corpus, queries = (read_rows(folder / f"{name}.jsonl", CorpusRow) for name in ("corpus", "queries"))
     relevance: dict[str, dict[str, int]] = {}
     for file in folder.glob("qrels/*.tsv"):
         for query, document, grade in re.findall(
@@ -90,11 +90,14 @@ def read_judged(folder: Path) -> Judged:
             f"There are no judgements in {folder}/qrels/*.tsv. A line has a query, a document and a grade, with tabs."
         )
     return Judged(
-        folder.resolve().name, corpus, {row.id: row.text for row in queries if row.id in relevance}, relevance
+        folder.resolve().name,
+        corpus,
+        {row.id: row.text for row in queries if row.id in relevance and row.text.strip()},
+        relevance,
     )
 
 
-def _rows(file: Path, kind: type[Row]) -> list[Row]:
+def read_rows(file: Path, kind: type[Row]) -> list[Row]:
     if not file.is_file():
         raise NotFoundError(f"There is no {file}. Check the path.")
     rows = []

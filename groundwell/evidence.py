@@ -20,6 +20,7 @@ class Evidence:
 
     Rows from the middle of a table have its caption and header put before them, so `text` always ends with that
     span and is otherwise equal to it. `document_key` links whatever is derived from `text` to its document.
+    `truncated` marks a result that was cut off. `max_age_days` after `as_of`, the text is stale.
     """
 
     id: int
@@ -31,7 +32,9 @@ class Evidence:
     version: int | None = None
     url: str | None = None
     as_of: datetime | None = None
+    max_age_days: float | None = None
     text: str
+    truncated: bool = False
     page: int | None = None
     rows: Rows | None = None
     start: int | None = None

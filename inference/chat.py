@@ -1,13 +1,14 @@
 """What Groundwell asks of a chat model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeVar
 
 from pydantic import BaseModel
 
 Shape = TypeVar("Shape", bound=BaseModel)
+_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
 _REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
 
 
@@ -32,6 +33,18 @@ class ChatModel(Protocol):
         With `shape`, a provider that can is held to JSON of that shape. Not all can, so the messages must ask for it.
         """
         ...
+
+    def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Reply]:
+        """The reply in pieces, of which the last says whether it was cut off. Closing it stops the model."""
+        ...
+
+
+def has_reasoning(text: str) -> bool:
+    return _TAG.search(text) is not None
+
+
+def reasoning_has_ended(text: str) -> bool:
+    return any(tag[1] for tag in _TAG.finditer(text))
 
 
 def without_reasoning(reply: Reply) -> Reply:

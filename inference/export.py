@@ -6,12 +6,14 @@ Run as `python -m inference.export NAME TASK FOLDER`, so that torch stays out of
 import hashlib
 import sys
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 import numpy as np
+import onnx
 import torch
 from numpy.typing import NDArray
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from tokenizers import Tokenizer
 
 from inference.exported import ExportedRunner
@@ -62,15 +64,18 @@ def _fastest_faithful(
 ) -> tuple[Precision, dict[str, str]]:
     inputs = probes(task)
     expected = reference(inputs)
-    full, small = folder / "float32.onnx", folder / "int8.onnx"
+    full = folder / "float32.onnx"
 
-    def fault(network: Path) -> str | None:
+    def fault(precision: Precision) -> str | None:
+        network = folder / f"{precision}.onnx"
         try:
             if not full.exists():
                 _trace(reference.model, task, tokenizer, full)
-            if network == small:
+            if precision == "int8":
                 # Reduced range keeps the sums from saturating on processors without VNNI.
-                quantize_dynamic(full, small, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+                quantize_dynamic(full, network, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+            elif precision == "int8-blocks":
+                _quantise_in_blocks(full, network)
             found: NDArray[np.float32] = ExportedRunner(network, tokenizer)(inputs)
             return disagreement(task, expected, found)
         except OSError:
@@ -79,16 +84,27 @@ def _fastest_faithful(
             return f"cannot be exported: {error}"
 
     refused: dict[str, str] = {}
-    precision: Precision = "reference"
-    for network in (small, full):
-        if (reason := fault(network)) is None:
-            precision = cast(Precision, network.stem)
+    precision: Precision
+    for precision in get_args(Precision):
+        if precision == "reference" or (reason := fault(precision)) is None:
             break
-        refused[network.stem] = reason
-    for network in (small, full):
+        refused[precision] = reason
+    for network in folder.glob("*.onnx"):
         if network.stem != precision:
-            network.unlink(missing_ok=True)
+            network.unlink()
     return precision, refused
+
+
+def _quantise_in_blocks(full: Path, target: Path) -> None:
+    """Each block of activations gets its own scale, so that DeBERTa's few huge ones do not drown the rest."""
+    network = onnx.load(full)
+    # DeBERTa projects its table of positions, a constant that ONNX Runtime folds only if it is left alone.
+    constant = [node.name for node in network.graph.node if "_proj_1/" in node.name]
+    quantiser = MatMulNBitsQuantizer(
+        network, bits=8, block_size=128, is_symmetric=True, accuracy_level=4, nodes_to_exclude=constant
+    )
+    quantiser.process()
+    quantiser.model.save_model_to_file(str(target))
 
 
 def _trace(model: Any, task: Task, tokenizer: Tokenizer, target: Path) -> None:

@@ -9,7 +9,9 @@ from pydantic import BaseModel
 Task = Literal["embed", "compare"]
 """A sentence encoder embeds one text; a cross-encoder compares two."""
 
-Precision = Literal["int8", "float32", "reference"]
+Precision = Literal["int8", "int8-blocks", "float32", "reference"]
+"""The fastest first."""
+
 Input = str | tuple[str, str]
 
 

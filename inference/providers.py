@@ -1,19 +1,22 @@
 """Chat models through pydantic-ai. Import this only when an LLM is set: it takes about a second."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from urllib.parse import urlsplit
 
 import pydantic_ai
 from pydantic import BaseModel
 from pydantic_ai import exceptions as failures
-from pydantic_ai.direct import model_request
+from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import (
     ModelMessage,
     ModelRequest,
     ModelResponse,
+    PartDeltaEvent,
+    PartStartEvent,
     SystemPromptPart,
     TextPart,
+    TextPartDelta,
     UserPromptPart,
 )
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
@@ -41,6 +44,7 @@ _FIXES: list[tuple[type[Exception], str, str]] = [
     ),
     (failures.ModelRateLimitError, "is limiting requests", "Try again later."),
 ]
+_CUT_OFF = ("length", "content_filter", "error")
 _OTHER_FIX = "Check GROUNDWELL_LLM__MODEL, and GROUNDWELL_LLM__BASE_URL, which mostly ends in /v1."
 
 
@@ -58,13 +62,29 @@ class ProviderChatModel:
         self._where = f"{name} at {urlsplit(base_url).netloc.rpartition('@')[2]}" if base_url else name
 
     async def reply(self, messages: Sequence[Message], shape: type[BaseModel] | None = None) -> Reply:
-        try:
+        with self._failures_explained():
             response = await self._request(list(map(_sent, messages)), shape)
+        return Reply(response.text or "", response.finish_reason in _CUT_OFF)
+
+    async def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Reply]:
+        sent = list(map(_sent, messages))
+        with self._failures_explained():
+            async with model_request_stream(self._model, sent, model_settings=self._settings) as response:
+                async for event in response:
+                    if isinstance(event, PartStartEvent) and isinstance(event.part, TextPart):
+                        yield Reply(event.part.content)
+                    elif isinstance(event, PartDeltaEvent) and isinstance(event.delta, TextPartDelta):
+                        yield Reply(event.delta.content_delta)
+                yield Reply("", response.get().finish_reason in _CUT_OFF)
+
+    @contextlib.contextmanager
+    def _failures_explained(self) -> Iterator[None]:
+        try:
+            yield
         except (failures.AgentRunError, failures.UserError) as error:
             detail = f"failed ({str(error)[:300].replace(self._api_key or chr(0), '***')})"
             problem, fix = next((each[1:] for each in _FIXES if isinstance(error, each[0])), (detail, _OTHER_FIX))
             raise LlmUnavailableError(f"The LLM {self._where} {problem}. {fix}") from error
-        return Reply(response.text or "", cut_off=response.finish_reason in ("length", "content_filter", "error"))
 
     async def _request(self, messages: list[ModelMessage], shape: type[BaseModel] | None) -> ModelResponse:
         if shape and self._model.profile.get("supports_json_schema_output"):

@@ -52,6 +52,10 @@ class ScriptedModel:
         self.prompts.append(messages)
         return self.replies[min(len(self.prompts), len(self.replies)) - 1]
 
+    async def stream(self, messages):
+        reply = await self.reply(messages)
+        yield Reply(reply.text, reply.cut_off)
+
 
 class Site:
     """A real service with its own home, and a folder of documents to index."""

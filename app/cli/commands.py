@@ -29,6 +29,7 @@ Mode = Annotated[str, typer.Option(help="hashLexical, bm25, hybrid, embedding or
 Filter = Annotated[str | None, typer.Option("--filter", help='Metadata to match, as JSON: {"team": "hr"}.')]
 Rerank = Annotated[bool, typer.Option("--rerank", help="Refine the order with a cross-encoder.")]
 Rewrite = Annotated[bool | None, typer.Option(help="Have the LLM, if one is set, write variants of the query.")]
+InForce = Annotated[str | None, typer.Option(metavar="DAY|no", help="Documents in force on this day; or all.")]
 Groups = Annotated[str | None, typer.Option(metavar="GROUP,...", help="Read as a member of only these groups.")]
 
 
@@ -86,6 +87,7 @@ def search(
     rerank: Rerank = False,
     diversify: Annotated[bool, typer.Option(help="Drop near-duplicates, and limit each document's share.")] = True,
     explain: Annotated[bool, typer.Option("--explain", help="Give each mode's and variant's score and rank.")] = False,
+    in_force: InForce = None,
     groups: Groups = None,
     as_json: Json = False,
 ) -> None:
@@ -105,9 +107,10 @@ def search(
         rerank=rerank,
         diversify=diversify,
         explain=explain,
+        in_force=in_force,
     )
     with open_service() as service:
-        result = asyncio.run(service.search(request, _principal(groups)))
+        result = asyncio.run(service.search(request, principal_of(groups)))
     output.print_json(result) if as_json else output.print_hits(result)
 
 
@@ -119,6 +122,7 @@ def ask(
     conditions: Filter = None,
     rewrite: Rewrite = None,
     rerank: Rerank = False,
+    in_force: InForce = None,
     groups: Groups = None,
     as_json: Json = False,
 ) -> None:
@@ -129,10 +133,16 @@ def ask(
     from app.requests import AskRequest
 
     request = AskRequest.of(
-        question=question, collection=collection, mode=mode, filter=_parsed(conditions), rewrite=rewrite, rerank=rerank
+        question=question,
+        collection=collection,
+        mode=mode,
+        filter=_parsed(conditions),
+        rewrite=rewrite,
+        rerank=rerank,
+        in_force=in_force,
     )
     with open_service() as service:
-        answer = asyncio.run(service.ask(request, _principal(groups)))
+        answer = asyncio.run(service.ask(request, principal_of(groups)))
     output.print_json(answer) if as_json else output.print_answer(answer)
 
 
@@ -178,7 +188,7 @@ def main() -> None:
         sys.exit(2 if isinstance(error, InvalidInputError) else 3)
 
 
-def _principal(groups: str | None) -> Principal:
+def principal_of(groups: str | None) -> Principal:
     return Principal(operator=True) if groups is None else Principal(groups=frozenset(group_names(groups)))
 
 

@@ -15,11 +15,14 @@ from rich.text import Text
 from app.indexing import Progress
 from app.replies import Answer, SearchResult
 from audit.report import AuditReport
+from audit.reports.model import GroundingReport
 from corpora.report import DryRunReport, IndexReport
 from groundwell.evidence import place_of
 
 _EXCERPT = 320
 _SKIPPED_NAMED = 5
+_LISTED = 10
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _out = Console(highlight=False, markup=False, emoji=False)
 _err = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
@@ -106,6 +109,41 @@ def print_answer(answer: Answer) -> None:
         _line(answer.notice, "yellow")
 
 
+def print_grounding_report(report: GroundingReport) -> None:
+    summary = report.summary
+    statuses = ", ".join(
+        f"{count} {status} ({summary.rates[status]:.0%})" for status, count in summary.statuses.items()
+    )
+    _line(f"{summary.answers} answers: {statuses or 'none yet'}.", "bold")
+    if summary.regenerated:
+        _line(f"{summary.regenerated} were drafted again, {summary.regenerations} times in all.")
+    failed = [(each, each.audit) for each in report.entries if each.status == "failed" and each.audit]
+    lists = {
+        "Issues": [f"{count:5} {code}" for code, count in summary.codes.items()],
+        "Failed": [f"{each.id}: {_first_fault(audit)}" for each, audit in failed],
+        "Unanswered": [f"{each.times:5} {each.question}" for each in report.unanswered],
+        f"Outdated ({report.outdated_count})": [
+            f"{each.question or '(withheld)'} " + ", ".join(f"{one.source}: {one.state}" for one in each.changes)
+            for each in report.outdated
+        ],
+    }
+    for title, lines in (each for each in lists.items() if each[1]):
+        _line(f"\n{title}", "underline")
+        for line in lines[: None if title == "Issues" else _LISTED]:
+            _line(" ".join(line.split("\n"))[:_EXCERPT], indent=2)
+        if len(lines) > _LISTED and title != "Issues":
+            _line(f"and {len(lines) - _LISTED} more; --out writes them all.", "dim", indent=2)
+
+
+def print_fault(text: str) -> None:
+    _err.print(_CONTROL.sub("", text), style="red", soft_wrap=True)
+
+
+def _first_fault(audit: AuditReport) -> str:
+    issue = next(each for each in audit.issues if each.severity == "error")
+    return f"{issue.code}. {issue.message}" + ("" if issue.claim is None else f" “{audit.claims[issue.claim].text}”")
+
+
 def _print_sources(answer: Answer, audit: AuditReport) -> None:
     _line("\nSources", "underline")
     citations = sorted({each for claim in audit.claims for each in claim.citations}, key=lambda each: each.start)
@@ -129,7 +167,7 @@ def _source(document: str, page: int | None, place: str) -> str:
 
 
 def _line(text: str, style: str = "", indent: int = 0) -> None:
-    safe = Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text), style)
+    safe = Text(_CONTROL.sub("", text), style)
     if _out.is_terminal:
         _out.print(Padding(safe, (0, 0, 0, indent), expand=False))
     else:

@@ -3,17 +3,22 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from datetime import date
+from functools import partial
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 
 from app.http.gate import Gate
 from app.http.library import library_routes
 from app.http.problems import answer_errors_as_problems
+from app.http.streaming import stream_turn
 from app.replies import Answer, SearchResult
-from app.requests import AskRequest, AuditRequest, SearchRequest
+from app.requests import AskRequest, AuditRequest, ReportRequest, SearchRequest
 from app.service import Service
 from audit.report import AuditReport
+from audit.reports.formats import FORMATS, FormatName
+from audit.reports.model import GroundingReport
 from groundwell import Principal
 from groundwell.errors import UnavailableError
 
@@ -58,14 +63,25 @@ def create_api(service: Service) -> FastAPI:
         """The passages that best match a query."""
         return await service.search(body, _ANONYMOUS)
 
-    @api.post("/v1/ask")
-    async def ask(body: AskRequest, request: Request) -> Answer:
-        """A cited answer that has passed its audit, or the reason that there is none."""
-        return await service.ask(body, _ANONYMOUS, request.state.trace_id)
+    @api.post("/v1/ask", response_model=Answer)
+    async def ask(body: AskRequest, request: Request) -> Answer | Response:
+        """A cited answer that has passed its audit, or the reason that there is none. With `stream`, as events."""
+        answer = partial(service.ask, body, _ANONYMOUS, request.state.trace_id)
+        return await (stream_turn(answer) if body.stream else answer())
 
     @api.post("/v1/audit")
     async def audit(body: AuditRequest) -> AuditReport:
         """Checks any answer against its evidence, claim by claim."""
-        return await service.pool.run(lambda: service.audit(body))
+        return await service.audit(body)
+
+    @api.get("/v1/reports", response_model=GroundingReport)
+    async def reports(
+        since: date | None = None, until: date | None = None, limit: int | None = None, format: FormatName = "json"
+    ) -> Response:
+        """Rates, unanswered questions and outdated answers for a period."""
+        request, (write, media_type) = ReportRequest.of(since=since, until=until, limit=limit), FORMATS[format]
+        return Response(
+            await service.pool.run(lambda: write(service.report(request, _ANONYMOUS))), media_type=media_type
+        )
 
     return api

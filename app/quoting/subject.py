@@ -8,7 +8,8 @@ from itertools import pairwise, product
 
 from app.quoting.candidates import Candidate
 from app.quoting.names import mentions, names_by_capitals, names_known_to, tokens_of
-from audit.values import Value, values_in
+from audit.facts.value import Value
+from audit.facts.values import values_in
 from groundwell import Evidence
 from groundwell.text.terms import content_terms, has_cjk
 

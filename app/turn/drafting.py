@@ -35,11 +35,14 @@ def first_messages(question: str, evidence: Sequence[Evidence]) -> list[Message]
     ]
 
 
-def feedback(question: str, draft: Reply, report: AuditReport) -> list[Message]:
-    """To follow the first messages. Only the newest failure is shown, so the prompt does not grow."""
+def feedback(question: str, draft: Reply, report: AuditReport, kept: str) -> list[Message]:
+    """To follow the first messages. Only the newest failure is shown, so the prompt does not grow.
+
+    The model is to go on from `kept`, the beginning of the draft that the user already has.
+    """
     return [
         Message("assistant", draft.text or "(nothing)"),
-        Message("user", render("feedback", question=question, report=report, no_answer=NO_ANSWER)),
+        Message("user", render("feedback", question=question, report=report, kept=kept, no_answer=NO_ANSWER)),
     ]
 
 

@@ -7,26 +7,49 @@ from sqlalchemy import insert
 from app.replies import Answer
 from app.requests import AskRequest
 from app.turn.journal import Journal
+from audit.report import AuditReport
 from groundwell import Principal
 from groundwell.storage.database import Database
 from groundwell.storage.tables import turn_sources, turns
 
 
 def commit_turn(
-    database: Database, principal: Principal, request: AskRequest, journal: Journal, answer: Answer
+    database: Database,
+    principal: Principal,
+    request: AskRequest,
+    journal: Journal,
+    reports: list[AuditReport],
+    answer: Answer,
 ) -> None:
-    """One transaction. The answer is not stored apart, since the request and the journal give it again."""
+    """One transaction. A rejected turn counts toward the source that it came closest to."""
     record = {
         "schema": "groundwell.turn.v1",
         "request": request.model_dump(mode="json", by_alias=True),
         "journal": journal.steps,
     }
-    row = {"id": answer.turn_id, "tenant": principal.tenant, "user": principal.user, "status": answer.status}
-    sources = {(item.document_key, item.version) for item in answer.evidence}
+    quoted = {each.evidence_id for claim in (answer.audit.claims if answer.audit else ()) for each in claim.citations}
+    cited = [item for item in answer.evidence if item.id in quoted]
+    used = cited or answer.evidence[: answer.status == "rejected"]
+    outline = {
+        "question": request.question,
+        "attempts": answer.attempts,
+        "codes": sorted({issue.code for report in reports for issue in report.issues}),
+        "channels": sorted({item.channel for item in used}),
+        "sources": sorted({item.source for item in used}),
+    }
+    row: dict[str, object] = {
+        "id": answer.turn_id,
+        "tenant": principal.tenant,
+        "user": principal.user,
+        "status": answer.status,
+    }
+    row |= {"asked_at": time.time(), "record": record, "outline": outline, "reply": answer.model_dump(mode="json")}
+    sources = {(item.document_key, item.version): item in cited for item in (*answer.evidence, *cited)}
     with database.write() as connection:
-        turn = connection.scalar(
-            insert(turns).returning(turns.c.key), row | {"asked_at": time.time(), "record": record}
-        )
+        turn = connection.scalar(insert(turns).returning(turns.c.key), row)
         if sources:
-            links = [{"turn": turn, "document": document, "version": version} for document, version in sources]
+            links = [
+                {"turn": turn, "document": key, "version": version, "cited": is_cited}
+                for (key, version), is_cited in sources.items()
+            ]
             connection.execute(insert(turn_sources), links)

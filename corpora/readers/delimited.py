@@ -18,26 +18,29 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
 def read_delimited(source: Source) -> Reading:
-    text = source.text()
+    return source.reading(sheet_as_markdown([row for _, row in numbered_rows(source.text())], level=1))
+
+
+def numbered_rows(text: str) -> list[tuple[int, list[str]]]:
+    """Each row after the line that it begins on."""
     csv.field_size_limit(len(text) + 1)
     if hint := _EXCEL_HINT.match(text):
         delimiter, text = hint[1], text[hint.end() :]
     else:
         delimiter = max(_DELIMITERS, key=lambda each: _fit(text[:200_000], each))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows: list[list[str]] = []
-    read_up_to = 0
+    rows: list[tuple[int, list[str]]] = []
+    line = first = 2 if hint else 1
     try:
         for row in reader:
-            rows.append(row)
-            read_up_to = reader.line_num
+            rows.append((line, row))
+            line = first + reader.line_num
     except csv.Error as error:
         if delimiter != "\t":
-            raise InvalidInputError(
-                f"line {read_up_to + 1}: a quotation mark is not closed where its cell ends"
-            ) from error
-        rows = [line.split("\t") for line in text.split("\n")]  # Many programs write tabs without quoting anything.
-    return source.reading(sheet_as_markdown(rows, level=1))
+            raise InvalidInputError(f"line {line}: a quotation mark is not closed where its cell ends") from error
+        # Many programs write tabs without quoting anything.
+        rows = list(enumerate((each.split("\t") for each in text.split("\n")), start=first))
+    return rows
 
 
 def _fit(sample: str, delimiter: str) -> tuple[int, bool]:

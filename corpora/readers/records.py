@@ -78,7 +78,7 @@ def _as_records(source: Source, value: Any) -> Reading:
     if len(rows) > 1 and 0 < len(names) <= _WIDEST_TABLE:
         cells = [["" if row.get(name) is None else str(row[name]) for name in names] for row in rows]
         return source.reading(as_table([names, *cells]))
-    return source.reading("\n".join(f"- {one_line(record)}" for record in records_of(value)))
+    return source.reading("\n".join(f"- {one_line(record.line)}" for record in records_of(value)))
 
 
 def _document(fields: Any) -> Document:

@@ -175,7 +175,11 @@ turns = _keyed(
     Column("user", Text),
     Column("asked_at", Double, nullable=False),
     Column("status", Text, nullable=False),
+    # The little that reports count by. It stands first, so that reading it passes over nothing long.
+    Column("outline", JSON, nullable=False),
+    Column("reply", JSON, nullable=False),
     Column("record", JSON, nullable=False),
+    Index("turns_by_time", "tenant", "asked_at"),
 )
 
 # The documents whose text a turn holds. The link outlives the document, so it is no foreign key.
@@ -185,4 +189,5 @@ turn_sources = Table(
     _part_of("turn", "turns", primary_key=True),
     Column("document", BigInteger, primary_key=True, index=True),
     Column("version", Integer, primary_key=True),
+    Column("cited", Boolean, nullable=False),
 )

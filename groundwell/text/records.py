@@ -3,40 +3,109 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
-from groundwell.text.segments import field_as_text
+from groundwell.text.segments import Span, field_as_text
+
+UNKNOWN = "unknown"
+"""How null is written."""
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s{}\[\],:"]+')
 
 
-def records_in(text: str) -> list[str]:
-    """A line for each object, such as "sku: KB-19; not in stock". Empty unless the text is JSON."""
+class Field(NamedTuple):
+    """`parent` is the name of the object that holds it. `span` is known only where the record was read from text."""
+
+    parent: str
+    key: str
+    value: str
+    span: Span
+
+    @property
+    def name(self) -> str:
+        return f"{self.parent} {self.key}".strip()
+
+    @property
+    def text(self) -> str:
+        return field_as_text(self.name, self.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """An object's own fields. `owner` is the first text field of each object around it."""
+
+    path: str
+    owner: str
+    fields: tuple[Field, ...]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.fields[0].span.start, self.fields[-1].span.end)
+
+    @property
+    def line(self) -> str:
+        """Such as "sku: KB-19; not in stock"."""
+        return self.owner + "; ".join(field.text for field in self.fields)
+
+
+class _Located(NamedTuple):
+    value: Any
+    span: Span
+
+
+def records_in(text: str) -> list[Record]:
+    """Empty unless the text is JSON."""
     try:
-        return list(records_of(json.loads(text))) if text.lstrip().startswith(("{", "[")) else []
+        if not text.lstrip().startswith(("{", "[")):
+            return []
+        tree = json.loads(text, object_pairs_hook=tuple, strict=False)
+        if isinstance(tree, list) and all(isinstance(each, int) for each in tree):
+            return []  # "[1]" is a citation.
+        return list(records_of(_located(tree, _TOKEN.finditer(text))))
     except (ValueError, RecursionError):
         return []
 
 
-def records_of(node: Any, path: str = "", owner: str = "") -> Iterator[str]:
-    """An inner object's line opens with its `owner`: the first text field of the object around it."""
+def records_of(node: Any, path: str = "", owner: str = "") -> Iterator[Record]:
     if isinstance(node, list):
         for item in node:
             yield from records_of(item, path, owner)
     elif isinstance(node, dict):
-        fields = {f"{path} {_spaced(name)}".strip(): value for name, value in node.items()}
-        nested = {name: value for name, value in fields.items() if isinstance(value, dict | list)}
-        if line := "; ".join(_field(name, value) for name, value in fields.items() if name not in nested):
-            yield owner + line
-        names = (_field(name, value) for name, value in fields.items() if isinstance(value, str) and len(value) < 80)
-        owner += "".join(f"{name}; " for name in islice(names, 1))
-        for name, value in nested.items():
-            yield from records_of(value, name, owner)
+        nested = {key: value for key, value in node.items() if isinstance(value, dict | list)}
+        fields = {key: _field(path, _spaced(key), value) for key, value in node.items() if key not in nested}
+        if fields:
+            yield Record(path, owner, tuple(fields.values()))
+        names = (
+            each for key, each in fields.items() if isinstance(_leaf(node[key]).value, str) and len(each.value) < 80
+        )
+        owner += "".join(f"{name.text}; " for name in islice(names, 1))
+        for key, value in nested.items():
+            yield from records_of(value, f"{path} {_spaced(key)}".strip(), owner)
     else:
-        yield owner + _field(path, node)
+        yield Record(path, owner, (_field("", path, node),))
 
 
-def _field(name: str, value: Any) -> str:
-    return field_as_text(name, "unknown" if value is None else str(value)).encode(errors="replace").decode()
+def _located(node: Any, tokens: Iterator[re.Match[str]], start: int | None = None) -> Any:
+    """The tree with each scalar's place, from its key on. Keys and scalars come in the order of the tokens."""
+    if isinstance(node, tuple):
+        return {key: _located(value, tokens, next(tokens).start()) for key, value in node}
+    if isinstance(node, list):
+        return [_located(item, tokens) for item in node]
+    token = next(tokens)
+    return _Located(node, Span(token.start() if start is None else start, token.end()))
+
+
+def _leaf(node: Any) -> _Located:
+    return node if isinstance(node, _Located) else _Located(node, Span(0, 0))
+
+
+def _field(parent: str, key: str, node: Any) -> Field:
+    value, span = _leaf(node)
+    parent, key, value = (
+        each.encode(errors="replace").decode() for each in (parent, key, UNKNOWN if value is None else str(value))
+    )
+    return Field(parent, key, value, span)
 
 
 def _spaced(name: str) -> str:

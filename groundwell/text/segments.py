@@ -155,19 +155,27 @@ def _column_names(header: str) -> list[str]:
     return [" ".join(filter(None, names)) for names in zip_longest(*map(cells, (first, *more)))]
 
 
+def named_cells(header: str, row: str) -> list[tuple[str, str]]:
+    """The cells that are not empty, each after its column's name."""
+    names = _column_names(header)
+    return [(names[at] if at < len(names) else "", value) for at, value in enumerate(cells(row)) if value]
+
+
 def row_as_text(header: str, row: str) -> str:
     """A row in the form that models read best: "Site: Lyon; Seats: 80; not Heated"."""
-    names = _column_names(header)
-    return "; ".join(
-        field_as_text(names[at] if at < len(names) else "", value) for at, value in enumerate(cells(row)) if value
-    )
+    return "; ".join(field_as_text(*cell) for cell in named_cells(header, row))
 
 
 def field_as_text(name: str, value: str) -> str:
     """Models read "Heated: No" as if it said heated, so a yes or no goes into the name."""
-    if name and value.casefold() in _YES_AND_NO:
-        return name if _YES_AND_NO[value.casefold()] else f"{'not ' if name.isascii() else '不'}{name}"
+    if name and (truth := truth_of(value)) is not None:
+        return name if truth else f"{'not ' if name.isascii() else '不'}{name}"
     return f"{name}: {value}" if name else value
+
+
+def truth_of(cell: str) -> bool | None:
+    """None unless the cell is a yes or a no."""
+    return _YES_AND_NO.get(cell.casefold())
 
 
 def leads_in(sentence: str) -> bool:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit.values import values_in
+from audit.facts.values import values_in
 
 
 def value(text):

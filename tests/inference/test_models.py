@@ -35,7 +35,7 @@ def test_the_export_is_int8_and_agrees_with_sentence_transformers(encoder):
 
 def test_an_export_that_disagrees_is_not_used(models):
     manifest = models.verifier(["en"]).model.manifest
-    assert manifest.precision == "float32"
+    assert manifest.precision == "int8-blocks"
     assert "is under" in manifest.refused["int8"]
 
 

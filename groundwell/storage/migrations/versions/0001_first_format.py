@@ -32,11 +32,14 @@ def upgrade() -> None:
         sa.Column("user", sa.Text(), nullable=True),
         sa.Column("asked_at", sa.Double(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("outline", sa.JSON(), nullable=False),
+        sa.Column("reply", sa.JSON(), nullable=False),
         sa.Column("record", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_index("turns_by_time", "turns", ["tenant", "asked_at"])
     op.create_table(
         "vectors",
         sa.Column("digest", sa.LargeBinary(), nullable=False),
@@ -118,6 +121,7 @@ def upgrade() -> None:
         sa.Column("turn", _Key, nullable=False),
         sa.Column("document", sa.BigInteger(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("cited", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("turn", "document", "version"),
     )

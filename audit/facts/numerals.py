@@ -16,19 +16,27 @@ ORDINALS = {
         start=1,
     )
 }
-_OTHER_WORDS = ORDINALS | {"twice": 2, "dozen": 12}
+_OTHER_WORDS = ORDINALS | {"twice": 2, "dozen": 12, "half": 0.5, "half a": 0.5, "half an": 0.5, "a": 1, "an": 1}
 SCALES = {
     "hundred": 1e2, "thousand": 1e3, "k": 1e3, "million": 1e6, "mn": 1e6, "m": 1e6, "billion": 1e9, "bn": 1e9,
     "b": 1e9, "trillion": 1e12, "千": 1e3, "万": 1e4, "百万": 1e6, "千万": 1e7, "亿": 1e8, "万亿": 1e12,
 }  # fmt: skip
 
-DIGITS = r"(?:\d{1,3}(?:,\d{3}(?!\d)){1,9}|\d{1,30})(?:\.\d{1,30})?"
+_DECIMAL_COMMA = r"(?<![\d,])(?:\d{1,3}(?:\.\d{3}){1,9}|\d{1,9}),\d\d?(?![\d]|,\d)"
+DIGITS = rf"(?:{_DECIMAL_COMMA}|(?:\d{{1,3}}(?:,\d{{3}}(?!\d)){{1,9}}|\d{{1,30}})(?:\.\d{{1,30}})?)"
 CHINESE = "[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,24}(?:点[零〇一二三四五六七八九]{1,12})?"
 WORDS = (
     rf"(?<![a-z])(?:(?:{_SMALL}|a(?=[ ](?:{_LARGE})))"
     rf"(?:(?:(?<=ty)[ -]|(?<=dred|sand|lion)[ ](?:and[ ])?)(?:{_SMALL})(?![a-z])|[ ](?:{_LARGE})){{0,20}}"
-    rf"|{'|'.join(_OTHER_WORDS)})(?![a-z])"
+    rf"|half(?: an?)?|twice|dozen|{'|'.join(ORDINALS)})(?![a-z])"
 )
+
+
+def plain_digits(digits: str) -> str:
+    """1,234.5 or 1.234,5 as 1234.5."""
+    if re.fullmatch(_DECIMAL_COMMA, digits):
+        return digits.replace(".", "").replace(",", ".")
+    return digits.replace(",", "")
 
 
 def parse_numeral(text: str) -> float | None:
@@ -36,7 +44,7 @@ def parse_numeral(text: str) -> float | None:
     text = text.lower()
     try:
         if text[0].isdecimal():
-            return float(text.replace(",", ""))
+            return float(plain_digits(text))
         if text.isascii():
             return float(_OTHER_WORDS.get(text) or text2num(re.sub("^a ", "one ", text), "en"))
         import cn2an  # It builds its tables on import, which most commands need not wait for.

@@ -25,10 +25,13 @@ _SPELLINGS: dict[Unit, str] = {
     Unit("duration", "second"): "sec|second|秒",
     Unit("duration", "second", 60): "min|minute|分钟",
     Unit("duration", "second", 3600): "h|hr|hour|小时|个小时",
-    Unit("duration", "second", _DAY): "day|calendar day|business day|working day|天|日|个工作日|工作日|个自然日",
+    Unit("duration", "second", _DAY): "day|calendar day|天|日|个自然日",
+    Unit("duration", "workday"): "business day|working day|workday|个工作日|工作日",
     Unit("duration", "second", 7 * _DAY): "week|周|星期|个星期",
     Unit("duration", "month"): "month|个月",
     Unit("duration", "month", 12): "yr|year|年|岁",
+    Unit("duration", "month", 120): "decade",
+    Unit("duration", "month", 1200): "century|centuries",
     Unit("quantity", "byte"): "byte|字节",
     Unit("quantity", "byte", 1e3): "KB|kilobyte",
     Unit("quantity", "byte", 1e6): "MB|megabyte",
@@ -36,7 +39,8 @@ _SPELLINGS: dict[Unit, str] = {
     Unit("quantity", "byte", 1e12): "TB|terabyte",
     Unit("quantity", "gram", 0.001): "mg|milligram|毫克",
     Unit("quantity", "gram"): "g|gram|克",
-    Unit("quantity", "gram", 453.592): "lb",
+    Unit("quantity", "gram", 453.592): "lb|pound",
+    Unit("quantity", "gram", 28.3495): "oz|ounce",
     Unit("quantity", "gram", 1e3): "kg|kilogram|公斤|千克",
     Unit("quantity", "gram", 1e6): "tonne|ton|吨",
     Unit("quantity", "metre", 0.001): "mm|millimetre|millimeter|毫米",
@@ -48,8 +52,21 @@ _SPELLINGS: dict[Unit, str] = {
     Unit("quantity", "metre", 1609.344): "mile|英里",
     Unit("quantity", "litre", 0.001): "ml|millilitre|milliliter|毫升",
     Unit("quantity", "litre"): "litre|liter|升",
-    Unit("quantity", "celsius"): "°C|℃|degrees Celsius|摄氏度",
-    Unit("quantity", "fahrenheit"): "°F|degrees Fahrenheit|华氏度",
+    Unit("quantity", "celsius"): "°C|° C|ºC|℃|degrees C|degrees Celsius|摄氏度",
+    Unit("quantity", "fahrenheit"): "°F|° F|ºF|℉|degrees F|degrees Fahrenheit|华氏度",
+    Unit("quantity", "watt"): "W|watt|瓦",
+    Unit("quantity", "watt", 1e3): "kW|kilowatt|千瓦",
+    Unit("quantity", "watt-hour", 1e3): "kWh",
+    Unit("quantity", "volt"): "V|volt|伏",
+    Unit("quantity", "hertz"): "Hz",
+    Unit("quantity", "hertz", 1e3): "kHz",
+    Unit("quantity", "hertz", 1e6): "MHz",
+    Unit("quantity", "hertz", 1e9): "GHz",
+    Unit("quantity", "bit rate", 1e3): "kbps",
+    Unit("quantity", "bit rate", 1e6): "Mbps|Mbit/s",
+    Unit("quantity", "bit rate", 1e9): "Gbps|Gbit/s",
+    Unit("quantity", "speed"): "km/h|kph|kilometres per hour|kilometers per hour",
+    Unit("quantity", "speed", 1.609344): "mph|miles per hour",
 }
 UNITS = {
     spelling + plural: unit
@@ -57,6 +74,21 @@ UNITS = {
     for spelling in spellings.casefold().split("|")
     for plural in (("", "s") if spelling.isascii() and spelling.isprintable() and len(spelling) > 1 else ("",))
 } | {"ms": Unit("duration", "second", 0.001)}
+_LOOSELY = {"workday": re.compile("(?i)(?<!calendar )day|天"), "pound": re.compile("(?i)pound")}
+
+
+def may_mean(written: str, dimension: str) -> bool:
+    """ "Days" may be business days, and "pounds" money."""
+    return dimension in _LOOSELY and _LOOSELY[dimension].search(written) is not None
+
+
+def converted(amount: float, dimension: str, wanted: str) -> float | None:
+    """None where the two dimensions do not measure the same."""
+    if (dimension, wanted) == ("celsius", "fahrenheit"):
+        return amount * 1.8 + 32
+    if (dimension, wanted) == ("fahrenheit", "celsius"):
+        return (amount - 32) / 1.8
+    return amount if dimension == wanted else None
 
 
 def any_of(spellings: list[str]) -> str:

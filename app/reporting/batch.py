@@ -1,0 +1,56 @@
+"""Audits a file of answers."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from app.indexing import Progress
+from app.reporting.answers_file import GivenAnswer, read_answers
+from app.requests import AuditRequest
+from audit.report import AuditReport
+from audit.reports.model import BadRow, Entry, GroundingReport, Summary, Tally
+from groundwell.errors import InvalidInputError, ModelUnavailableError
+from groundwell.machine import cores
+
+Audit = Callable[[AuditRequest], Awaitable[AuditReport]]
+
+
+async def audit_file(file: Path, audit: Audit, progress: Progress) -> GroundingReport:
+    """A bad row is named and costs only itself."""
+    rows = read_answers(file)
+    results: dict[int, Entry | BadRow] = {}
+    waiting = iter(enumerate(rows))
+
+    async def work() -> None:
+        for at, row in waiting:
+            results[at] = row if isinstance(row, BadRow) else await _audited(row, audit)
+            progress("Auditing", len(results), len(rows))
+
+    await asyncio.gather(*(work() for _ in range(cores())))
+    ordered = [results[at] for at in sorted(results)]
+    entries = [each for each in ordered if isinstance(each, Entry)]
+    tallies = [Tally(each.status, [issue.code for issue in each.audit.issues]) for each in entries if each.audit]
+    return GroundingReport(
+        title=f"Grounding audit of {file.name.encode(errors='replace').decode()}",
+        summary=Summary.of(tallies),
+        entries=entries,
+        bad_rows=[each for each in ordered if isinstance(each, BadRow)],
+    )
+
+
+async def _audited(row: GivenAnswer, audit: Audit) -> Entry | BadRow:
+    request = row.request
+    try:
+        report = await audit(request)
+    except InvalidInputError as error:
+        return BadRow(line=row.line, reason=str(error).rstrip("."))
+    for issue in (each for each in report.issues if each.code == "auditUnavailable"):
+        raise ModelUnavailableError(issue.message)
+    return Entry(
+        id=row.id,
+        status="passed" if report.passed else "failed",
+        question=request.question,
+        answer=request.answer,
+        audit=report,
+        sources={at: name for at, each in enumerate(request.evidence, start=1) if (name := each.source or each.title)},
+    )

@@ -1,0 +1,125 @@
+"""The grounding report over a tenant's own turns."""
+
+from collections import Counter, defaultdict
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, and_, exists, false, or_, select
+
+from app.replies import Answer
+from app.requests import ReportRequest
+from audit.reports.model import Change, Entry, GroundingReport, Summary, Tally, Unanswered
+from corpora.scope import Scope, in_force
+from corpora.store import batched
+from groundwell import Principal
+from groundwell.storage.tables import documents, texts, turn_sources, turns
+from groundwell.text.terms import fold
+
+
+def report_on_turns(connection: Connection, principal: Principal, request: ReportRequest) -> GroundingReport:
+    """A turn that holds text which the principal may not read now is counted, and not shown."""
+    period = and_(turns.c.tenant == principal.tenant, *_within(request.since, request.until))
+    columns = select(turns.c.key, turns.c.status, turns.c.asked_at, turns.c.outline, _is_withheld(principal))
+    rows = connection.execute(columns.where(period).order_by(turns.c.key.desc())).all()
+    tallies = [
+        Tally(
+            status,
+            outline["codes"],
+            outline["attempts"],
+            datetime.fromtimestamp(asked_at, UTC).date(),
+            outline["channels"],
+            () if withheld else outline["sources"],
+        )
+        for _, status, asked_at, outline, withheld in rows
+    ]
+    unanswered = [row.outline["question"] for row in rows if row.status in ("abstained", "rejected") and not row[-1]]
+    changes = _changes(connection, period)
+    newest, outdated = [row.key for row in rows[: request.limit]], sorted(changes, reverse=True)[: request.limit]
+    entries = _entries(connection, principal, sorted({*newest, *outdated}), changes)
+    since = f" from {request.since}" if request.since else ""
+    return GroundingReport(
+        title=f"Grounding report{since} to {request.until or datetime.now(UTC).date()}",
+        summary=Summary.of(tallies),
+        entries=[entries[key] for key in newest],
+        unanswered=_most_asked(unanswered, request.limit),
+        outdated=[entries[key] for key in outdated],
+        outdated_count=len(changes),
+    )
+
+
+def _within(since: date | None, until: date | None) -> list[ColumnElement[bool]]:
+    """Both days are included."""
+    first, last = (datetime.combine(day, time(), UTC).timestamp() if day else None for day in (since, until))
+    after = [] if first is None else [turns.c.asked_at >= first]
+    return after + ([] if last is None else [turns.c.asked_at < last + timedelta(days=1).total_seconds()])
+
+
+def _is_withheld(principal: Principal) -> ColumnElement[bool]:
+    """Who could read a document that is gone is no longer known, so only an operator sees its turns."""
+    if principal.operator:
+        return false()
+    readable = exists().where(documents.c.key == turn_sources.c.document, Scope(principal).admits())
+    return exists().where(turn_sources.c.turn == turns.c.key, ~readable)
+
+
+def _changes(connection: Connection, period: ColumnElement[bool]) -> dict[int, dict[int, Any]]:
+    """For each delivered answer, the state of each document that it cites and that is not as it was."""
+    current = in_force(datetime.now(UTC).date())
+    cited = (
+        select(turns.c.key, turn_sources.c.document, documents.c.key.is_(None), current)
+        .join_from(turns, turn_sources)
+        .outerjoin(documents, documents.c.key == turn_sources.c.document)
+        .where(period, turns.c.status == "grounded", turn_sources.c.cited)
+        .where(or_(documents.c.key.is_(None), documents.c.version != turn_sources.c.version, ~current))
+    )
+    changes: dict[int, dict[int, Any]] = defaultdict(dict)
+    for turn, document, gone, stands in connection.execute(cited):
+        changes[turn][document] = "gone" if gone else "changed" if stands else "out_of_force"
+    return dict(changes)
+
+
+def _entries(
+    connection: Connection, principal: Principal, keys: list[int], changes: dict[int, dict[int, Any]]
+) -> dict[int, Entry]:
+    changed = sorted({document for key in keys for document in changes.get(key, ())})
+    now: dict[int, str] = {}
+    for batch in batched(changed):
+        now |= {row.document: row.text for row in connection.execute(select(texts).where(texts.c.document.in_(batch)))}
+    entries = {}
+    for batch in batched(keys):
+        columns = select(turns.c.key, turns.c.asked_at, turns.c.outline, turns.c.reply, _is_withheld(principal))
+        for key, asked_at, outline, reply, withheld in connection.execute(columns.where(turns.c.key.in_(batch))):
+            answer = Answer.model_validate(reply)
+            entry = Entry(
+                id=answer.turn_id,
+                status=answer.status,
+                asked_at=datetime.fromtimestamp(int(asked_at), UTC),
+                attempts=answer.attempts,
+                withheld=bool(withheld),
+            )
+            shown = {
+                "question": outline["question"],
+                "answer": answer.answer,
+                "audit": answer.audit,
+                "sources": {item.id: item.source for item in answer.evidence},
+                "changes": [
+                    _change(answer, document, state, now.get(document, ""))
+                    for document, state in changes.get(key, {}).items()
+                ],
+            }
+            entries[key] = entry if withheld else entry.model_copy(update=shown)
+    return entries
+
+
+def _change(answer: Answer, document: int, state: Any, text: str) -> Change:
+    items = {item.id: item.source for item in answer.evidence if item.document_key == document}
+    claims = answer.audit.claims if answer.audit else []
+    quotes = (each.quote for claim in claims for each in claim.citations if each.evidence_id in items)
+    return Change(source=next(iter(items.values())), state=state, quotes_stand=all(quote in text for quote in quotes))
+
+
+def _most_asked(questions: list[str], limit: int) -> list[Unanswered]:
+    """Questions that differ only in case, spacing or their last mark count as one."""
+    keys = [" ".join(fold(each).split()).rstrip("?.!。 ") for each in questions]
+    written = dict(zip(keys, questions, strict=True))
+    return [Unanswered(question=written[key], times=times) for key, times in Counter(keys).most_common(limit)]

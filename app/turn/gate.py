@@ -1,0 +1,134 @@
+"""Audits a draft while it is being written, and releases each sentence once it has passed."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+
+from app.turn.drafter import Drafter
+from app.turn.drafting import declines
+from app.turn.events import Released, end_before
+from audit.auditor import Audit
+from audit.case import Case
+from audit.claims import without_markers
+from audit.report import AuditReport
+from audit.statements import wording
+from groundwell.text.segments import segments
+from groundwell.text.terms import words
+from inference.chat import Message, Reply
+
+_MAY_YET_BE_MET = ("missingFactReference", "conflictingEvidence")
+"""A later sentence may bring the citation or the other source's value, so these hold text back and stop nothing."""
+_OPEN_MARKER = re.compile(r"[\[【][^\]】]{0,40}\Z")
+_NEW_LINE = re.compile(r"[-*+•|#]|\d{1,3}[.)] |```")
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """`draft` is the whole text, as far as it got. It has no `report` if the model declined to answer.
+
+    `kept` is its beginning that has been released and still stands, which the next attempt goes on from.
+    """
+
+    draft: Reply
+    report: AuditReport | None
+    kept: str = ""
+
+
+class Gate:
+    """One attempt. `case` has everything but the answer."""
+
+    def __init__(self, drafter: Drafter, audit: Audit, case: Case, released: Released) -> None:
+        self._drafter = drafter
+        self._audit = audit
+        self._case = case
+        self._released = released
+        self._opening = released.text
+        self._written = Reply("")
+        self._more = asyncio.Event()
+
+    async def run(self, messages: Sequence[Message]) -> Attempt:
+        writing = asyncio.create_task(self._write(messages))
+        writing.add_done_callback(lambda _: self._more.set())
+        try:
+            if failure := await self._follow(writing):
+                return failure
+            await writing
+        finally:
+            writing.cancel()
+            await asyncio.gather(writing, return_exceptions=True)
+        return await self._finish(self._drafter.finished(self._written))
+
+    async def _write(self, messages: Sequence[Message]) -> None:
+        async with aclosing(self._drafter.stream(messages)) as pieces:
+            async for piece in pieces:
+                self._written = Reply(self._written.text + piece.text, piece.cut_off)
+                self._more.set()
+
+    async def _follow(self, writing: asyncio.Task[None]) -> Attempt | None:
+        checked = self._opening
+        while await self._more.wait() and not writing.done():
+            self._more.clear()
+            ready = whole_sentences(continued(self._opening, self._drafter.so_far(self._written.text)))
+            if (
+                ready == checked
+                or len(ready) <= len(self._opening)
+                or declines(Reply(ready.removeprefix(self._opening)))
+            ):
+                continue
+            report = await self._audit.check(replace(self._case, answer=(checked := ready), unfinished=True))
+            if any(each.severity == "error" and each.code not in _MAY_YET_BE_MET for each in report.issues):
+                return self._failed(Reply(ready), report)
+            if report.passed and report.claims and report.claims[-1].verdict == "grounded":
+                self._released.extend(ready, report.claims)
+        return None
+
+    async def _finish(self, reply: Reply) -> Attempt:
+        """A model that has nothing to add to what was released has finished its answer."""
+        if declines(reply) and not self._opening:
+            self._released.retract()
+            return Attempt(reply, None)
+        draft = Reply(self._opening) if declines(reply) else Reply(continued(self._opening, reply.text), reply.cut_off)
+        report = await self._audit.check(replace(self._case, answer=draft.text, cut_off=draft.cut_off))
+        if not report.passed:
+            return self._failed(draft, report)
+        self._released.extend(draft.text, report.claims)
+        return Attempt(draft, report)
+
+    def _failed(self, draft: Reply, report: AuditReport) -> Attempt:
+        """What was released stands, unless the fault lies in it."""
+        kept = self._released.text
+        faulted = (
+            report.claims[each.claim] for each in report.issues if each.severity == "error" and each.claim is not None
+        )
+        if not draft.text.startswith(kept) or any(claim.start < len(kept) for claim in faulted):
+            self._released.retract()
+        return Attempt(draft, report, self._released.text)
+
+
+def whole_sentences(text: str) -> str:
+    """Up to the sentence that is still being written. One has ended, with its citations, when the next has begun."""
+    plain = without_markers(_OPEN_MARKER.sub("", text))
+    parts = [each for each in segments(plain) if words(each.span.of(plain))]
+    if len(parts) < 2 or plain.startswith(("{", "[")):
+        return ""
+    last, begun = parts[-2:]
+    if last.kind != "row" and "|" in last.span.of(plain):
+        return ""  # It may turn out to be a table's header.
+    return text[: end_before(text, last.span.end, begun.span.start)]
+
+
+def continued(opening: str, rest: str) -> str:
+    """Models asked to go on often begin by saying again what they have said."""
+    if not opening:
+        return rest
+    said, plain = without_markers(opening), without_markers(rest)
+    repeated = {wording(each.span.of(said)) for each in segments(said)}
+    new = next((each for each in segments(plain) if wording(each.span.of(plain)) not in repeated), None)
+    if new is None:
+        return opening
+    opens_its_item = new.item and not any(map(str.isalpha, plain[new.block : new.span.start]))
+    rest = rest[new.block if opens_its_item else new.span.start :]
+    on_its_own_line = _NEW_LINE.match(rest) or _NEW_LINE.match(opening.rpartition("\n")[2])
+    return opening + ("\n" if on_its_own_line else " ") + rest

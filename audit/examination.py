@@ -1,0 +1,139 @@
+"""The first two layers at work on one answer: facts for every claim, then the verifier for those still open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from audit.case import Case, Finding
+from audit.claims import Claim, claims_in
+from audit.courtesy import asserts_nothing
+from audit.dossier import Dossier
+from audit.facts.check import check_facts
+from audit.facts.outcome import Facts
+from audit.facts.values import values_in
+from audit.report import Issue
+from audit.sources import conflict
+from audit.statements import Statement, statements_of, wording
+from audit.topic import on_topic
+from audit.verifier.calibration import Calibration
+from audit.verifier.meaning import Reader
+from audit.verifier.verifier import Probe, weigh
+from audit.verifier.yes_or_no import weigh_reply
+from groundwell.errors import TooLargeError
+from groundwell.text.terms import content_terms, is_negated
+
+MAX_CLAIMS = 500
+_EXPECTED_CLAIMS = 3
+"""An answer that is still being written is taken to have at least so many."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hearing:
+    """One claim against some evidence. With a `probe`, the verifier has yet to give the finding its support."""
+
+    finding: Finding
+    facts: Facts
+    probe: Probe | None = None
+
+
+class Examination:
+    """Building it runs the first layer, which needs no model."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.claims = claims_in(case.answer, case.question)
+        if len(self.claims) > MAX_CLAIMS:
+            raise TooLargeError(f"The answer has more than {MAX_CLAIMS} claims. Audit it in parts.")
+        self.evidence = Dossier([statement for item in case.evidence for statement in statements_of(item)])
+        self._cited: dict[tuple[int, ...], Dossier] = {}
+        # A sentence said again, a greeting or a heading must not make the others look safer.
+        factual = {each.statement for each in self.claims if not asserts_nothing(each, self.evidence, case.question)}
+        self._count = max(len(factual), _EXPECTED_CLAIMS if case.unfinished else 1)
+        self.hearings = [
+            self._hear(claim, self._cited_by(claim))
+            if claim.statement in factual
+            else Hearing(Finding(claim, self.evidence, checkable=False), Facts())
+            for claim in self.claims
+        ]
+
+    def findings(self, reader: Reader, calibration: Calibration, least: float) -> list[Finding]:
+        """A claim that fails against what it cites is heard against the rest, to tell a wrong citation from a lie."""
+        findings = self._weighed(self.hearings, reader, calibration)
+        failed = [
+            at
+            for at, each in enumerate(findings)
+            if each.support < least
+            and each.claim.cited
+            and len(self._cited_by(each.claim).all) < len(self.evidence.all)
+        ]
+        again = self._weighed([self._hear(self.claims[at], self.evidence) for at in failed], reader, calibration)
+        for at, elsewhere in zip(failed, again, strict=True):
+            if elsewhere.support >= least and elsewhere.statements:
+                found, right = _markers(*self.claims[at].cited), _markers(elsewhere.statements[0].evidence.id)
+                message = f"The cited evidence does not say this, but {right} does."
+                issue = Issue(code="invalidCitation", found=found, expected=right, message=message)
+                findings[at] = replace(findings[at], statements=elsewhere.statements[:1], issues=[issue], opposed=False)
+        for at, hearing in enumerate(self.hearings):
+            finding = findings[at]
+            if finding.support >= least and (
+                clash := conflict(hearing.facts, finding.claim, self.claims, self.evidence, reader)
+            ):
+                findings[at] = replace(finding, issues=[clash[0]], statements=[*finding.statements, clash[1]])
+        return findings
+
+    def _cited_by(self, claim: Claim) -> Dossier:
+        if claim.cited not in self._cited:
+            cited = [each for each in self.evidence.all if each.evidence.id in claim.cited]
+            self._cited[claim.cited] = Dossier(cited) if 0 < len(cited) < len(self.evidence.all) else self.evidence
+        return self._cited[claim.cited]
+
+    def _hear(self, claim: Claim, evidence: Dossier) -> Hearing:
+        evidence, question = on_topic(claim, evidence), self.case.question
+        if not claim.polarity and (quoted := _quoted(claim, evidence)):
+            agreed = [(value, value, quoted) for value in quoted.values if not value.weak]
+            return Hearing(Finding(claim, evidence, statements=[quoted]), Facts(agreed=agreed))
+        facts = check_facts(claim, evidence, "" if claim.polarity else question, self.case.now)
+        if facts.issues and not claim.polarity:
+            refused = Finding(claim, evidence, 0.0, facts.statements, facts.issues, opposed=bool(facts.statements))
+            return Hearing(refused, facts)
+        if (claim.polarity and not question) or not any(each.text for each in evidence.all):
+            return Hearing(Finding(claim, evidence, 0.0), facts)
+        probe = Probe.of(claim, facts, evidence, question, self._count)
+        return Hearing(Finding(claim, evidence, doubts=facts.doubts, decided_by="verifier"), facts, probe)
+
+    def _weighed(self, hearings: list[Hearing], reader: Reader, calibration: Calibration) -> list[Finding]:
+        stated = [each.probe for each in hearings if each.probe and not each.finding.claim.polarity]
+        weights, findings = iter(weigh(stated, reader, calibration)), []
+        for hearing in hearings:
+            finding = hearing.finding
+            if hearing.probe:
+                claim = finding.claim
+                weight = weigh_reply(claim, hearing.probe, hearing.facts, reader) if claim.polarity else next(weights)
+                support = weight.support * _has_its_words(claim, weight.statements)
+                doubts = [*(hearing.facts.issues if claim.polarity == "yes" else ()), *finding.doubts]
+                finding = replace(
+                    finding, support=support, statements=weight.statements, opposed=weight.opposed, doubts=doubts
+                )
+            findings.append(finding)
+        return findings
+
+
+def _quoted(claim: Claim, evidence: Dossier) -> Statement | None:
+    """The statement that the claim repeats. A "No." or an item of "Not refunded:" needs its own lead-in."""
+    said, lead_in = wording(claim.written), wording(claim.lead_in)
+    for statement in evidence.all:
+        if statement.wording == said:
+            bound = statement.opens_with_a_reply or statement.denies_its_list or is_negated(claim.lead_in)
+            if not bound or lead_in == wording(statement.lead_in):
+                return statement
+    return None
+
+
+def _has_its_words(claim: Claim, statements: Sequence[Statement]) -> bool:
+    """A short answer is too small a part of its sentence for a model to weigh, so its own words must be there."""
+    own = set() if claim.polarity or values_in(claim.short) else set(content_terms(claim.short))
+    known = {term for statement in statements for term in statement.terms | statement.surroundings}
+    return 2 * len(own & known) > len(own) or not own
+
+
+def _markers(*ids: int) -> str:
+    return "".join(f"[{each}]" for each in ids)

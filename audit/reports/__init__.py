@@ -1,0 +1,1 @@
+"""Grounding reports over many answers, from the rows that they are handed."""

@@ -1,0 +1,78 @@
+"""Weighs claims by their words, and asks the models only about those that the words leave open."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from audit.claims import Claim
+from audit.dossier import Dossier
+from audit.facts.outcome import Facts, Hint
+from audit.statements import Statement
+from audit.verifier.calibration import Calibration, Signals, risk_signals
+from audit.verifier.meaning import Meaning, Question, Reader
+from audit.verifier.wording import Wording, compare_wording
+from groundwell.text.terms import is_negated
+
+_CLOSEST = 4
+_MOST_CLAIMS = 12
+"""An answer with more claims counts as having so many."""
+_FEW_CLAIMS = 3
+_UNSURE = (0.1, 0.88)
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """One claim, aligned to its evidence."""
+
+    question: Question
+    wording: Wording
+    signals: Signals
+
+    @classmethod
+    def of(cls, claim: Claim, facts: Facts, evidence: Dossier, question: str, claims: int) -> "Probe":
+        """`claims` counts those of the whole answer: the more there are, the less often any one is false."""
+        text = facts.respelt(claim.statement)
+        if claim.short:
+            evidence = evidence.answering(question)
+        closest = evidence.closest(text, _CLOSEST)
+        if claim.lead_in and (is_negated(claim.lead_in) or any(each.denies_its_list for each in closest[:1])):
+            text = f"{claim.lead_in} {text}"
+        wording = compare_wording(text, claim, closest, evidence, question)
+        hints = {name: float(facts.hints[name]) for name in get_args(Hint)}
+        signals = wording.signals | hints | {"claims": math.log(min(claims, _MOST_CLAIMS))}
+        return cls(Question(text, closest, evidence.likeliest(text)), wording, signals)
+
+    def needs_models(self, support: float) -> bool:
+        """Words cannot show a swapped role or a translation, and an answer of a few claims is cheap to read."""
+        always = self.signals["claims"] <= math.log(_FEW_CLAIMS) or self.signals["other_script"]
+        return bool(always) or _UNSURE[0] <= support <= _UNSURE[1]
+
+
+@dataclass(frozen=True, slots=True)
+class Weight:
+    """`support` is the probability that the evidence says the claim. `statements` bear on it, the best first."""
+
+    support: float
+    statements: Sequence[Statement]
+    opposed: bool = False
+
+
+def weigh(probes: Sequence[Probe], reader: Reader, calibration: Calibration) -> list[Weight]:
+    signals = [{**each.signals, **risk_signals(each.wording.novel, calibration.risks)} for each in probes]
+    supports = calibration.by_words.support(signals)
+    weights = [Weight(support, each.question.closest) for each, support in zip(probes, supports, strict=True)]
+    unsure = [at for at, each in enumerate(probes) if each.needs_models(supports[at])]
+    meanings = reader.read([probes[at].question for at in unsure])
+    closer = calibration.by_meaning.support(
+        [signals[at] | each.signals for at, each in zip(unsure, meanings, strict=True)]
+    )
+    for at, meaning, support in zip(unsure, meanings, closer, strict=True):
+        weights[at] = Weight(support, meaning.statements, opposition(probes[at], meaning) >= 0.5)
+    return weights
+
+
+def opposition(probe: Probe, meaning: Meaning) -> float:
+    """How surely the evidence says otherwise. Models call unrelated texts contradictory, hence the other signals."""
+    related = meaning.similarity if probe.signals["other_script"] else probe.signals["covered_by_three"]
+    return meaning.contradiction * min(1.0, 1.5 * related) ** 2

@@ -1,0 +1,1 @@
+"""Measures the auditor on labelled answers, and fits its calibration."""
