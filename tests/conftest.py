@@ -44,10 +44,11 @@ class ScriptedModel:
     def __init__(self, *replies, **shaped):
         self.shaped = shaped
         self.replies = [Reply(each) if isinstance(each, str) else each for each in replies]
-        self.prompts = []
+        self.prompts, self.shaped_prompts = [], []
 
     async def reply(self, messages, shape=None):
         if shape:
+            self.shaped_prompts.append(messages)
             return Reply(json.dumps(self.shaped.get(shape.__name__, {})))
         self.prompts.append(messages)
         return self.replies[min(len(self.prompts), len(self.replies)) - 1]
@@ -67,8 +68,8 @@ class Site:
         self._services = []
         self.service = self.open()
 
-    def open(self, llm=None, **settings):
-        self._services.append(Service(Settings(home=self.home, **settings), llm, self.models))
+    def open(self, chat_model=None, **settings):
+        self._services.append(Service(Settings(home=self.home, **settings), chat_model, self.models))
         return self._services[-1]
 
     def close(self):
@@ -109,10 +110,10 @@ class Site:
         return os.environ | {"GROUNDWELL_HOME": str(self.home)} | variables
 
     @contextmanager
-    def serving(self):
+    def serving(self, **variables):
         """A client of a real server that is ready, and the server's process."""
         command = [Path(sys.executable).with_name("groundwell"), "serve", "--port", "0"]
-        with subprocess.Popen(command, env=self.environment(), stderr=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen(command, env=self.environment(**variables), stderr=subprocess.PIPE, text=True) as server:
             try:
                 with httpx.Client(
                     base_url=server.stderr.readline().split()[-1], timeout=120, trust_env=False

@@ -3,29 +3,11 @@ from dataclasses import replace
 import pytest
 
 from audit.auditor import Auditor
-from groundwell import Evidence
+from audit.options import AuditOptions
 from inference.models import Models
+from tests.audit.conftest import POLICY, TABLE, codes
 
-POLICY = (
-    "Refunds are issued within 14 days. Gift cards cannot be exchanged for cash. Shipping is free for orders over "
-    "$50. Expenses are approved by the team manager. Standard delivery takes 5 days and express delivery takes 2 "
-    "days. The head office is in Lyon."
-)
-TABLE = "| Site | Seats | Rooms |\n|---|---|---|\n| Lyon | 80 | 6 |\n| Porto | 45 | 4 |"
 CHINESE = "退款在十四天内到账。礼品卡不能兑换现金。员工每年享有25天带薪年假。试用期员工不享受年假。报销由部门经理审批。"
-
-
-@pytest.fixture
-def audit(models):
-    def run(answer, *texts, question="", auditor=None, **options):
-        evidence = [Evidence(id=number, text=text) for number, text in enumerate(texts or [POLICY], start=1)]
-        return (auditor or Auditor(models)).audit(answer, evidence, question, **options)
-
-    return run
-
-
-def codes(report):
-    return [issue.code for issue in report.issues]
 
 
 def test_a_wrong_value_is_reported_with_what_was_expected(audit):
@@ -39,6 +21,7 @@ def test_a_wrong_value_is_reported_with_what_was_expected(audit):
             "verdict": "contradicted",
             "support": 0.0,
             "citations": [{"evidence_id": 1, "quote": "Refunds are issued within 14 days.", "start": 0, "end": 34}],
+            "decided_by": "facts",
         }
     ]
     assert report["issues"] == [
@@ -225,5 +208,5 @@ def test_evidence_cannot_instruct_the_auditor(audit):
 
 def test_the_audit_fails_closed_without_its_model(audit, models, tmp_path):
     broken = replace(models.english, verifier=str(tmp_path))
-    report = audit("Refunds take 14 days.", auditor=Auditor(Models(broken, broken, tmp_path / "cache")))
+    report = audit("Refunds take 14 days.", auditor=Auditor(Models(broken, broken, tmp_path / "cache"), AuditOptions()))
     assert (report.passed, codes(report)) == (False, ["auditUnavailable"])

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -15,6 +16,12 @@ def completion(text, finish_reason="stop"):
     return 200, {"id": "1", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice]}
 
 
+def streamed(*pieces, finish_reason="stop"):
+    choices = [{"delta": {"content": each}} for each in pieces] + [{"delta": {}, "finish_reason": finish_reason}]
+    shared = {"id": "1", "object": "chat.completion.chunk", "created": 1, "model": "m"}
+    return 200, "".join(f"data: {json.dumps(shared | {'choices': [each | {'index': 0}]})}\n\n" for each in choices)
+
+
 @pytest.fixture
 def server():
     """Speaks the OpenAI protocol on loopback, with the replies that a test gives it."""
@@ -25,7 +32,8 @@ def server():
             server.requests.append((self.path, self.headers["Authorization"], body))
             status, reply = server.replies[min(len(server.requests), len(server.replies)) - 1]
             self.send_response(status)
-            self.send_header("Content-Type", "text/html" if isinstance(reply, str) else "application/json")
+            text = "text/event-stream" if body.get("stream") else "text/html"
+            self.send_header("Content-Type", text if isinstance(reply, str) else "application/json")
             self.end_headers()
             self.wfile.write((reply if isinstance(reply, str) else json.dumps(reply)).encode())
 
@@ -70,6 +78,26 @@ def test_a_misconfigured_llm_gets_one_line_with_the_fix(handbook, server, reply,
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (3, "", 1)
     assert fix in done.stderr
     assert "sk-secret" not in done.stderr
+
+
+def test_a_streamed_turn_reaches_an_http_client_as_events(handbook, server):
+    pieces = ["Refunds are issued", " within 14 days of the return reaching our warehouse [1]."]
+    server.replies = [
+        streamed(*pieces, finish_reason="length"),
+        streamed(*pieces),
+        streamed(*pieces, finish_reason=None),
+    ]
+    llm = {"GROUNDWELL_LLM__BASE_URL": f"http://127.0.0.1:{server.server_port}/v1", "GROUNDWELL_LLM__MODEL": "m"}
+    body = {"question": "How long do refunds take?", "mode": "bm25", "rewrite": False, "stream": True}
+    with handbook.serving(**llm) as (client, _):
+        whole, dropped = (client.post("/v1/ask", json=body) for _ in range(2))
+        assert client.post("/v1/ask", json=body | {"collection": "none"}).status_code == 404
+        assert "<h1>Grounding report" in client.get("/v1/reports?format=html").text
+    events = [(name, json.loads(data)) for name, data in re.findall(r"event: (\w+)\ndata: (.*)\n\n", whole.text)]
+    assert whole.headers["content-type"].startswith("text/event-stream")
+    assert [name for name, _ in events] == ["status", "evidence", "status", "status", "sentence", "result"]
+    assert events[-2][1]["text"] == events[-1][1]["answer"] == "".join(pieces)
+    assert re.findall(r"event: (sentence|result|error)", dropped.text) == ["error"]
 
 
 def test_an_unreachable_llm_gets_one_line_with_the_fix(handbook):
