@@ -23,7 +23,7 @@ _ATTRIBUTION = re.compile(
     rf"^(?:answer: |答案?[:：]|step \d\d?[:.] ?|{_NUMBERED}(?::| (?:says?|states?|mentions?)(?: that)?) "
     rf"|(?:according to|based on|as stated in) (?:the )?(?:\w+ )?(?:{_NUMBERED}|{_SOURCE})?(?: provided| given)? ?, "
     r"|根据(?:以上|上述|所?提供的)?(?:证据|资料|材料|文档|信息) ?[，,])"
-    rf"| ?[(\[](?:\w+:? ){{0,3}}{_NUMBERED}(?:, \w+ \d+)?[)\]]|,? (?:as \w+ in|according to) {_NUMBERED}"
+    rf"| ?[(\[](?:\w+:? ){{0,3}}{_NUMBERED}(?:, \w+ \d+|:\d+)?[)\]]|,? (?:as \w+ in|according to) {_NUMBERED}"
     r"|(?: (?:in|within|of) (?:\w+ )?\d+ words(?: or (?:less|fewer))?(?=:$))"
     rf"|(?<=passage) \d\b(?:(?:,|,? and) \d\b)*|(?<=passages) \d\b(?:(?:,|,? and) \d\b)*",
     re.IGNORECASE,
@@ -35,7 +35,8 @@ class Claim:
     """`written` is what the claim asserts, as a sentence that can be checked alone.
 
     `contexts` say what it is about where it does not say so itself, the nearest first.
-    A claim with a `polarity` is a yes or a no, and its sentence is what the question asked.
+    A claim with a `polarity` is a yes or a no, and its sentence is what the question asked. Its `reason` is
+    the rest of its sentence, which is a claim of its own.
     Where a few words were made into a sentence with the question's help, `short` holds those words.
     """
 
@@ -47,6 +48,7 @@ class Claim:
     polarity: Polarity | None = None
     introduces: bool = False
     short: str = ""
+    reason: str = ""
 
     @cached_property
     def statement(self) -> str:
@@ -107,7 +109,7 @@ def _with_question(claims: list[Claim], plain: str, question: str) -> list[Claim
         if question:
             end = plain.find(first.written[:length].strip()[-1], *first.span) + 1 or first.span.start
             explanation = replace(first, span=trimmed(plain, end, first.span.end), written=remainder)
-            return [replace(verdict, span=Span(first.span.start, end)), explanation, *rest]
+            return [replace(verdict, span=Span(first.span.start, end), reason=remainder), explanation, *rest]
     elif not rest and (statement := restated(question, first.statement)):
         return [replace(first, written=statement, short=first.statement)]
     return claims

@@ -131,7 +131,7 @@ def _quoted(claim: Claim, evidence: Dossier) -> Statement | None:
 def _has_its_words(claim: Claim, statements: Sequence[Statement]) -> bool:
     """A short answer is too small a part of its sentence for a model to weigh, so its own words must be there."""
     own = set() if claim.polarity or values_in(claim.short) else set(content_terms(claim.short))
-    known = {term for statement in statements for term in statement.terms | statement.surroundings}
+    known = {term for statement in statements for term in statement.terms.union(content_terms(statement.place))}
     return 2 * len(own & known) > len(own) or not own
 
 

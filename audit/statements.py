@@ -98,7 +98,10 @@ class Statement:
     def clause_of(self, value: Value) -> frozenset[str]:
         """The terms of the clause that holds one of its values."""
         if value.span not in self._clauses:
-            self._clauses[value.span] = frozenset(content_terms(clause_around(self.text, value.span)))
+            clause = clause_around(self.text, value.span)
+            # "And 25 cm high" has the subject of "The box is 40 cm wide".
+            shared = self.text[: self.values[0].span.start] if self.text.endswith(" and ", 0, value.span.start) else ""
+            self._clauses[value.span] = frozenset(content_terms(f"{shared} {clause}"))
         return self._clauses[value.span]
 
     @cached_property

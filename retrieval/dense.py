@@ -15,7 +15,8 @@ from retrieval.vectors import best, load_arrays, save_arrays
 CODED_FROM = 10_000
 _NARROW = 1000
 """A scope of so few chunks is quicker to score exactly than to look for among the codes."""
-_SHORTLIST = 3
+_SHORTLIST, _FILTERED_SHORTLIST = 3, 12
+"""A filter may leave only chunks far from the query, whose distances differ too little for the codes to tell."""
 _DIMENSIONS_PER_CODE = 4
 _TRAINING_SAMPLE = 10_000
 _BATCH = 20_000
@@ -36,7 +37,8 @@ class DensePart:
         if among is not None and len(among) <= _NARROW:
             keys = among.keys
         elif self._codes is not None:
-            keys = _shortlist(self._codes, query, among, limit * _SHORTLIST)
+            filtered = among is not None and 2 * len(among) < len(self.keys)
+            keys = _shortlist(self._codes, query, among, limit * (_FILTERED_SHORTLIST if filtered else _SHORTLIST))
         else:
             kept = slice(None) if among is None else among.holds(self.keys)
             return best(self.keys[kept], np.vecdot(self._widened, query)[kept], limit)

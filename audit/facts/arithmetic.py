@@ -17,6 +17,7 @@ _DIFFERENCE = (
     r"\bsav|\bgr[eo]w|\br[oi]se|\bf[ea]ll|drop|declin|reduc|[增减升降涨跌多少剩差高低]"
 )
 _SHARE = r"\bof\b|share|rate|ratio|margin|percentage|proportion|[占率比]"
+_RATIO = rf"{MEAN}|\bper\b|\beach\b|\btimes\b|ratio|[每倍]"
 _OPERANDS = 12
 _DAYS_IN = {"second": 86_400.0, "month": 12 / 365.25}
 """A day, in each base unit of time."""
@@ -33,7 +34,7 @@ _PERCENT_STEPS: list[tuple[str, Step]] = [
 ]
 _MIXED_STEPS: list[tuple[str, Step]] = [
     (rf"{SUM}|\bcosts?\b|\bfor\b", lambda a, b: a * b),
-    (rf"{MEAN}|\bper\b|\beach\b|\btimes\b|ratio|[每倍]", lambda a, b: a / b),
+    (_RATIO, lambda a, b: a / b),
 ]
 
 
@@ -68,8 +69,10 @@ def _results(value: Value, claim: str, operands: list[Value]) -> Iterator[float]
                 yield from (step(a, b) for step in percent)
         if first.dimension == value.dimension and second.kind == "percentage":
             yield from (a * b / 100, a * (1 - b / 100), a * (1 + b / 100))
-        elif first.dimension == value.dimension or (not value.dimension and first.dimension == second.dimension):
-            yield from (step(a, b if first.dimension == second.dimension else second.figure or 1.0) for step in mixed)
+        elif first.dimension == second.dimension:
+            yield from [a / b] * bool(not value.dimension and b != 1 and re.search(_RATIO, claim, re.IGNORECASE))
+        elif first.dimension == value.dimension and second.figure != 1:
+            yield from (step(a, second.figure or 1.0) for step in mixed)
     for statement_values in combinations(
         [each.amount or 0.0 for each in operands if each.dimension == value.dimension], 3
     ):

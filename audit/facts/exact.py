@@ -85,8 +85,13 @@ class ValueCheck:
         return [rival for rival in better if not any(other.agrees_with(rival.value) for other in beside)]
 
     def _is_given(self, value: Value, rivals: list[Mention]) -> bool:
-        """By a heading, by today's date, or by the asker: "20 days is past the 14-day limit"."""
+        """By a heading, today's date, the claim in another unit, or the asker: "20 days is past the 14-day limit"."""
         given = [each for place in {each.place for each in self.evidence.all} for each in values_in(place)]
+        given += [
+            each
+            for each in self._claimed
+            if each.kind == "quantity" and each.span < value.span and each.figure != value.figure
+        ]
         if _PRESENT.search(self.claim.statement):
             given += values_in(self.now.date().isoformat())
         if any(other.agrees_with(rival.value) for other in self._claimed for rival in rivals):
@@ -96,11 +101,7 @@ class ValueCheck:
     def _is_within_limits(self, value: Value, rivals: list[Mention]) -> bool:
         """ "Over 100" of 131; one case that a range admits; or one that it does not, said not to hold."""
         text = self.claim.statement
-        for rival in (
-            each
-            for each in rivals[:3]
-            if each.value.dimension == value.dimension or not value.dimension or not each.value.dimension
-        ):
+        for rival in rivals[:3]:
             stated, amount = rival.value, _in_the_unit_of(rival.value, value)
             if amount is None or stated.amount is None:
                 continue
@@ -143,10 +144,11 @@ class ValueCheck:
         if value.kind == "number" and _NUMBERING.search(self.claim.statement, 0, value.span.start):
             return False
         in_words = value.kind in ("number", "date") and not any(map(str.isdecimal, value.text))
+        in_words &= (value.amount or 0) <= 12
         return contested or not (in_words or any(map(value.agrees_with, values_in(self.question))))
 
     def _refuse(self, value: Value, rival: Mention | None) -> None:
-        if rival is None:
+        if rival is None or (rival.value.kind != value.kind and rival.fit < 0.5):
             return self.facts.mismatch(value.kind, value.text)
         stated, amount = rival.value, _in_the_unit_of(rival.value, value)
         if stated.limit and amount is not None and not stated.limit.admits(amount):

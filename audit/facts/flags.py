@@ -9,7 +9,7 @@ from audit.facts.outcome import Facts
 from audit.report import Issue
 from audit.statements import Statement
 from groundwell.text.records import UNKNOWN, Field
-from groundwell.text.segments import Span, field_as_text, truth_of
+from groundwell.text.segments import Span, truth_of
 from groundwell.text.stems import stem
 from groundwell.text.terms import STOP_WORDS, content_terms, has_cjk
 
@@ -35,7 +35,8 @@ _DENIED_AFTER = re.compile(
 )
 _NOT_KNOWN = re.compile(
     r"\b(?:information|specifie|(?<=not )mention|(?<=no )mention|mentioned\W*$|unknown|unclear"
-    r"|(?<=not )(?:listed|indicated|stated|recorded)|details|whether|null)|未知|未[说注]明",
+    r"|(?<=not )(?:listed|indicated|stated|recorded)|details|whether|null)"
+    r"|\bno \w+ (?:is|was) (?:listed|given|recorded)|未知|未[说注]明",
     re.I,
 )
 
@@ -57,7 +58,7 @@ def check_flags(claim: str, evidence: Dossier, facts: Facts) -> None:
             affirmed = not _DENIED_BEFORE.search(scope_before) and not _DENIED_AFTER.search(scope_after)
             if any(truth_of(each.value) == affirmed for each, _ in cells):
                 facts.hints["flags_agreed"] += 1
-            elif _is_ambiguous(own, field, terms, evidence):
+            elif _is_ambiguous(own, field, row, claim, evidence):
                 facts.hints["flags_doubted"] += 1
             elif field.value == UNKNOWN:
                 message = f"The evidence leaves “{field.key}” empty."
@@ -66,7 +67,7 @@ def check_flags(claim: str, evidence: Dossier, facts: Facts) -> None:
                 )
             else:
                 facts.mismatch(
-                    "boolean", field_as_text(field.key, str(affirmed)), field_as_text(field.key, field.value), row
+                    "boolean", f"{field.key}: {str(affirmed).lower()}", f"{field.key}: {str(not affirmed).lower()}", row
                 )
 
 
@@ -113,12 +114,14 @@ def _named_at(claim: str, words: list[str]) -> Span | None:
     return None
 
 
-def _is_ambiguous(own: list[str], field: Field, terms: set[str], evidence: Dossier) -> bool:
+def _is_ambiguous(own: list[str], field: Field, row: Statement, claim: str, evidence: Dossier) -> bool:
     """The name may mean something else: prose or another cell has it, or it is "lot" and "parking" is not said."""
-    wanted = set(content_terms(" ".join(own)))
+    wanted, terms = set(content_terms(" ".join(own))), set(content_terms(claim))
+    if any(each.evidence is not row.evidence and each.table != row.table for each in evidence.closest(claim, 1)):
+        return True
     if len("".join(own)) <= 3 and field.parent and terms.isdisjoint(content_terms(field.parent)):
         return True
-    for statement in evidence.all:
+    for statement in (each for each in evidence.all if each.evidence is row.evidence):
         if wanted <= statement.terms or "".join(own) in statement.terms:
             cells = " ".join(each.value for each in statement.fields)
             if not statement.table or (

@@ -9,6 +9,7 @@ from audit.dossier import Dossier
 from audit.facts.arithmetic import MEAN, SUM, comes_to
 from audit.facts.mentions import scales_in
 from audit.facts.outcome import Facts
+from audit.facts.value import Value
 from audit.facts.values import values_in
 from audit.report import Issue
 from audit.statements import Statement
@@ -127,11 +128,19 @@ def _settle_aggregates(claim: Claim, rows: list[Statement], named: list[Cell], f
         else []
     )
     for value in values:
-        if any(comes_to(value, each) for each in results) or (value.kind == "number" and value.amount in counts):
+        if any(comes_to(value, each) for each in results) or (
+            value.amount in counts and _counts_rows(value, text, rows)
+        ):
             facts.spellings[value.span] = "一些" if has_cjk(text) else "some"
             facts.hints["values_derived"] += 1
             found = True
     return found
+
+
+def _counts_rows(value: Value, text: str, rows: list[Statement]) -> bool:
+    """ "2 sites" may be the rows, but "2 seats" is a figure if a column holds the seats."""
+    counted = content_terms(text[value.span.end :])[:1]
+    return value.kind == "number" and not set(counted).intersection(content_terms(" ".join(_columns(rows))))
 
 
 def _check_ranking(text: str, terms: set[str], rows: list[Statement], named: list[Cell], facts: Facts) -> None:
@@ -149,7 +158,9 @@ def _check_ranking(text: str, terms: set[str], rows: list[Statement], named: lis
     best = (max if word["top"] or word["zh_top"] else min)(field, key=column.__getitem__)
     if column[best] == column[subjects[0]]:
         facts.hints["rankings_agreed"] += 1
-        facts.spellings[Span(0, len(text))] = subjects[0].text
+        # The ranking is settled, and the rest of the claim is still to be checked.
+        for each in filter(None, (word, re.search(r"\bthan\b", text))):
+            facts.spellings[Span(*each.span())] = "like" if each is not word else "有" if has_cjk(text) else "listed"
     else:
         name = next((each.value for each in best.fields if each.name == label[subjects[0]].name), best.text)
         facts.mismatch("field", label[subjects[0]].value, name, best)

@@ -7,6 +7,7 @@ import numpy as np
 
 from audit.statements import Statement
 from groundwell.text.language import language_of
+from groundwell.text.terms import content_terms
 from inference.models import Models
 
 _CANDIDATES = 6
@@ -21,10 +22,6 @@ class Meaning:
     entailment: float
     contradiction: float
     similarity: float
-
-    @property
-    def signals(self) -> dict[str, float]:
-        return {"entailment": self.entailment, "contradiction": self.contradiction, "similarity": self.similarity}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +52,7 @@ class Reader:
         chosen, similarities = [], []
         for asked, pool in zip(questions, pools, strict=True):
             alike = sorted(pool, key=lambda each: -self.similar[each.text, asked.claim])[:1]
-            chosen.append(_within_budget([*asked.closest[:1], *alike, *asked.closest[1:]]))
+            chosen.append(_worth_reading(asked, alike))
             similarities.append(self.similar[alike[0].text, asked.claim] if alike else 0.0)
         scores = self.infer([(premise_of(each), asked.claim) for each, asked in zip(chosen, questions, strict=True)])
         return (
@@ -87,12 +84,15 @@ def premise_of(statements: Sequence[Statement]) -> str:
     return " ".join(dict.fromkeys(line for line in lines if line))
 
 
-def _within_budget(statements: Sequence[Statement]) -> list[Statement]:
-    """The first, whatever its length, and those that then fit."""
+def _worth_reading(asked: Question, alike: Sequence[Statement]) -> list[Statement]:
+    """The best by words, whatever its length. Then, while they fit, the best by meaning and those that add a word."""
     kept: list[Statement] = []
-    for each in dict.fromkeys(statements):
-        if not kept or len(premise_of([*kept, each]).encode()) <= _PREMISE_BYTES:
+    left = set(content_terms(asked.claim))
+    for each in dict.fromkeys([*asked.closest[:1], *alike, *asked.closest[1:]]):
+        adds = each in alike or not left.isdisjoint(each.terms)
+        if not kept or (adds and len(premise_of([*kept, each]).encode()) <= _PREMISE_BYTES):
             kept.append(each)
+            left -= each.terms
     return kept
 
 

@@ -10,7 +10,7 @@ from audit.dossier import Dossier
 from audit.facts.outcome import Facts, Hint
 from audit.statements import Statement
 from audit.verifier.calibration import Calibration, Signals, risk_signals
-from audit.verifier.meaning import Meaning, Question, Reader
+from audit.verifier.meaning import Meaning, Question, Reader, premise_of
 from audit.verifier.wording import Wording, compare_wording
 from groundwell.text.terms import is_negated
 
@@ -18,6 +18,8 @@ _CLOSEST = 4
 _MOST_CLAIMS = 12
 """An answer with more claims counts as having so many."""
 _FEW_CLAIMS = 3
+_BRIEF, _CLOSE = 9, 0.33
+_CHANGES = ("negation_changed", "negated_words_changed", "voice_changed", "bounds_turned", "function_words_changed")
 _UNSURE = (0.1, 0.88)
 
 
@@ -44,8 +46,11 @@ class Probe:
         return cls(Question(text, closest, evidence.likeliest(text)), wording, signals)
 
     def needs_models(self, support: float) -> bool:
-        """Words cannot show a swapped role or a translation, and an answer of a few claims is cheap to read."""
-        always = self.signals["claims"] <= math.log(_FEW_CLAIMS) or self.signals["other_script"]
+        """Words cannot judge a translation, or a small change to one statement. A few claims are cheap to read."""
+        signals = self.signals
+        changed = signals["kept_in_order"] < 1 or any(signals[name] for name in _CHANGES)
+        looks_edited = changed and signals["words"] <= _BRIEF and signals["kept_of_statement"] >= _CLOSE
+        always = signals["claims"] <= math.log(_FEW_CLAIMS) or signals["other_script"] or looks_edited
         return bool(always) or _UNSURE[0] <= support <= _UNSURE[1]
 
 
@@ -65,14 +70,26 @@ def weigh(probes: Sequence[Probe], reader: Reader, calibration: Calibration) -> 
     unsure = [at for at, each in enumerate(probes) if each.needs_models(supports[at])]
     meanings = reader.read([probes[at].question for at in unsure])
     closer = calibration.by_meaning.support(
-        [signals[at] | each.signals for at, each in zip(unsure, meanings, strict=True)]
+        [signals[at] | model_signals(probes[at], each) for at, each in zip(unsure, meanings, strict=True)]
     )
     for at, meaning, support in zip(unsure, meanings, closer, strict=True):
+        # A few words change little of their sentence, so the trees see less of a fault than the model does.
+        support *= 1 - meaning.contradiction * probes[at].signals["short_answer"]
         weights[at] = Weight(support, meaning.statements, opposition(probes[at], meaning) >= 0.5)
     return weights
+
+
+def model_signals(probe: Probe, meaning: Meaning) -> dict[str, float]:
+    return {
+        "entailment": meaning.entailment,
+        "contradiction": meaning.contradiction,
+        "similarity": meaning.similarity,
+        "opposition": opposition(probe, meaning),
+        "premise_size": math.log(1 + len(premise_of(meaning.statements).encode())),
+    }
 
 
 def opposition(probe: Probe, meaning: Meaning) -> float:
     """How surely the evidence says otherwise. Models call unrelated texts contradictory, hence the other signals."""
     related = meaning.similarity if probe.signals["other_script"] else probe.signals["covered_by_three"]
-    return meaning.contradiction * min(1.0, 1.5 * related) ** 2
+    return meaning.contradiction * min(1.0, 1.3 * related) ** 2

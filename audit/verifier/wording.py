@@ -11,6 +11,7 @@ from audit.claims import Claim
 from audit.dossier import Dossier
 from audit.statements import Statement, Word, words_in
 from groundwell.text.terms import content_terms, has_cjk, is_negated
+from groundwell.text.terms import terms as terms_of
 
 _NAME = re.compile(r"(?<=[^\s.?!:\"“] )[A-Z][\w-]+")
 _PASSIVE = re.compile(r"\b(?:\w+ed|\w+en|made|paid|sent|won|led|run|told|bought)\b(?: \S+){0,4}? by\b|[被由]")
@@ -20,6 +21,8 @@ _ABOUT_THE_EVIDENCE = re.compile(
     re.IGNORECASE,
 )
 _HEDGE = re.compile(r"\b(?:may|might|could|likely|possibly|perhaps|seems?|appears?|suggests?)\b|可能", re.IGNORECASE)
+_TURNING = frozenset(terms_of("all some any may must can should will or if from to"))
+"""Function words on which a meaning may turn."""
 _NEAR_NEGATION = 4
 
 
@@ -101,8 +104,13 @@ def _edits(text: str, said: list[Word], statement: Statement | None) -> dict[str
         and is_negated(text) != (is_negated(statement.text) or statement.denies_its_list)
         if statement
         else False,
+        "function_words_changed": len(_turning(said) ^ _turning(source)),
         "negated_words_changed": len((_negated(said) ^ _negated(source)).intersection(shared)),
     }
+
+
+def _turning(words: Sequence[Word]) -> set[str]:
+    return {word.stem for word in words if word.stem in _TURNING}
 
 
 def _negated(words: Sequence[Word]) -> set[str]:

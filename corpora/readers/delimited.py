@@ -23,7 +23,7 @@ def read_delimited(source: Source) -> Reading:
 
 def numbered_rows(text: str) -> list[tuple[int, list[str]]]:
     """Each row after the line that it begins on."""
-    csv.field_size_limit(len(text) + 1)
+    csv.field_size_limit(2**31 - 1)
     if hint := _EXCEL_HINT.match(text):
         delimiter, text = hint[1], text[hint.end() :]
     else:

@@ -11,7 +11,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from audit.examination import Examination
 from audit.verifier.calibration import Calibration, Forest, Signals, risk_signals
 from audit.verifier.meaning import Reader
-from audit.verifier.verifier import Probe
+from audit.verifier.verifier import Probe, model_signals
 from evals.audit.labelled import Labelled
 from groundwell.text.terms import content_terms
 
@@ -28,7 +28,7 @@ _LOWER_SUPPORT = (
     "novel_words", "novel_share", "longest_novel_run", "novel_names", "borrowed_names", "borrowed_words",
     "novel_risk", "highest_risk", "mean_risk", "rare_novel_words", "negation_changed", "negated_words_changed",
     "contradiction", "values_absent", "values_contested", "values_misplaced", "bounds_turned", "flags_doubted",
-    "days_absent",
+    "days_absent", "opposition",
 )  # fmt: skip
 
 
@@ -73,7 +73,7 @@ def examples_of(examined: Sequence[Examined]) -> list[Example]:
 
 
 def fit(examples: Sequence[Example], reader: Reader) -> Calibration:
-    """The second forest learns from the claims that would reach it, going by a first that has not seen them."""
+    """The second forest learns only from the claims that would reach it."""
     lexicon = _Lexicon(examples)
     risks = {source: lexicon.risks(without=source) for source in {each.answer.source for each in examples}}
     signals = [
@@ -83,7 +83,8 @@ def fit(examples: Sequence[Example], reader: Reader) -> Calibration:
     unsure = [at for at, support in enumerate(by_words.support(signals)) if examples[at].probe.needs_models(support)]
     meanings = reader.read([examples[at].probe.question for at in unsure])
     by_meaning = _forest(
-        [examples[at] for at in unsure], [signals[at] | each.signals for at, each in zip(unsure, meanings, strict=True)]
+        [examples[at] for at in unsure],
+        [signals[at] | model_signals(examples[at].probe, each) for at, each in zip(unsure, meanings, strict=True)],
     )
     return Calibration(risks=lexicon.risks(), by_words=by_words, by_meaning=by_meaning)
 

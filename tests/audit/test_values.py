@@ -14,7 +14,8 @@ def value(text):
     ("claimed", "stated"),
     [
         ("14 days", "fourteen days"),
-        ("two weeks", "14 business days"),
+        ("two weeks", "14 days"),
+        ("14 days", "14 business days"),
         ("14天", "十四天"),
         ("a 14-day", "14 days"),
         ("$4.3 million", "4,300,000 dollars"),
@@ -42,6 +43,8 @@ def test_spellings_of_one_value_agree(claimed, stated):
     ("claimed", "stated"),
     [
         ("14 days", "14 weeks"),
+        ("two weeks", "14 business days"),
+        ("14 calendar days", "14 business days"),
         ("25 GB", "25 MB"),
         ("€50", "$50"),
         ("300", "312"),

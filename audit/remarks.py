@@ -1,0 +1,36 @@
+"""Knows a remark on what the evidence leaves out, which says nothing of the world."""
+
+import re
+
+_SOURCES = r"(?:evidence|passages?|documents?|context|sources?|information|text|article|data)"
+_OPENING = (
+    r"(?:(?:i(?:'m| am) sorry|sorry|unfortunately|however|therefore|note:?|based on [\w ]{1,40},|(?:很|非常)?抱歉"
+    r"|根据\w{1,12}[，,])[,.，。]? ?(?:but )?)"
+)
+_TELL = r"(?:answer|say|contain|mention|provide|specify|state|include|address|cover|give|discuss|explain)"
+_REFUSALS = (
+    r"no[ _]answer\b|unable to answer",
+    r"i do ?n[o']t (?:know|have (?:enough|any|that|the))",
+    r"i(?: can(?:not|'t)| could ?n[o']t|(?: am|'m) unable to) (?:answer|find|determine|tell|provide)",
+    rf"(?:(?:the|this|these) (?:\w+ )?)?{_SOURCES} (?:\w+ )?do(?:es)? ?n[o']t (?:\w+ly )?{_TELL}",
+    rf"(?:none|neither) of the (?:\w+ )?{_SOURCES} (?:\w+ly )?{_TELL}",
+    rf"(?:there is|the (?:\w+ )?{_SOURCES} (?:has|have|{_TELL}s?)) (?:no|not enough) "
+    r"(?:\w+ )?(?:answer|information|mention)",
+    r"it does ?n[o']t (?:provide|give) (?:\w+ )?information",
+    r"我?(?:不知道|无法(?:回答|确定))",
+    r"\w{0,6}(?:证据|资料|文档|材料|信息)[中里]?并?(?:没有|未|不包含|不足|无法)",
+)
+_REMARK = re.compile(rf"\W*{_OPENING}{{0,3}}(?:{'|'.join(_REFUSALS)})(?P<topic>[^.。\[]*)\W*", re.IGNORECASE)
+_GOES_ON = re.compile(r"\b(?:but|however|though|although|so|which|because|and (?:it|they|you))\b|[;:；：—但]|不过|所以")
+_LONGEST = 400
+
+
+def says_it_cannot_tell(text: str) -> bool:
+    """In one sentence, whatever else that adds."""
+    return len(text) < _LONGEST and _REMARK.fullmatch(text.replace("’", "'")) is not None
+
+
+def left_out(sentence: str) -> str | None:
+    """What the sentence says that the evidence is silent on. None unless it says that and no more."""
+    remark = _REMARK.fullmatch(sentence.replace("’", "'")) if len(sentence) < _LONGEST else None
+    return remark["topic"] if remark and not _GOES_ON.search(remark["topic"]) else None
