@@ -14,7 +14,7 @@ from app.reporting.turns import report_on_turns
 from app.requests import AskRequest, AuditRequest, ReportRequest, SearchRequest
 from app.settings import ChatSettings, Settings
 from app.turn.drafter import Drafter
-from app.turn.events import Listener
+from app.turn.events import Listener, RetractEvent
 from app.turn.journal import Journal
 from app.turn.records import commit_turn
 from app.turn.run import run_turn
@@ -80,7 +80,11 @@ class Service:
         journal = Journal()
         world = World(self.turn_parts, principal, journal)
         answer = await run_turn(request, world, trace_id, listener)
-        await self.pool.run(lambda: commit_turn(self.database, principal, request, journal, world.reports, answer))
+        try:
+            await self.pool.run(lambda: commit_turn(self.database, principal, request, journal, world.reports, answer))
+        except Exception:
+            listener(RetractEvent())
+            raise
         return answer
 
     async def audit(self, request: AuditRequest) -> AuditReport:

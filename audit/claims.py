@@ -16,6 +16,7 @@ from groundwell.text.terms import words
 _CODE = r"```[\s\S]*?(?:```|\Z)|~~~[\s\S]*?(?:~~~|\Z)|`[^`\n]+`"
 _MARKER = r"(?<!\\)[\[【](?:\^|(?:source|evidence|passage) )?(?P<ids>\d{1,3}(?: ?[,，、;–-] ?\d{1,3})*)[\]】]"
 _CODE_OR_MARKER = re.compile(f"{_CODE}|{_MARKER}", re.IGNORECASE)
+_BOLD_LINE = re.compile(r"\*\*[^*.。\n]{1,60}\*\*")
 _LIST_NUMBER = re.compile(r"\d\d?\.")
 _SOURCE = r"(?:evidence|passages?|sources?|context|information|documents?|text)"
 _NUMBERED = rf"{_SOURCE}[ :] ?#?\d{{1,2}}(?:(?:,|,? and| &|-) ?(?:{_SOURCE} )?\d{{1,2}}){{0,5}}\b"
@@ -23,7 +24,8 @@ _ATTRIBUTION = re.compile(
     rf"^(?:answer: |答案?[:：]|step \d\d?[:.] ?|{_NUMBERED}(?::| (?:says?|states?|mentions?)(?: that)?) "
     rf"|(?:according to|based on|as stated in) (?:the )?(?:\w+ )?(?:{_NUMBERED}|{_SOURCE})?(?: provided| given)? ?, "
     r"|根据(?:以上|上述|所?提供的)?(?:证据|资料|材料|文档|信息) ?[，,])"
-    rf"| ?[(\[](?:\w+:? ){{0,3}}{_NUMBERED}(?:, \w+ \d+|:\d+)?[)\]]|,? (?:as \w+ in|according to) {_NUMBERED}"
+    rf"| ?[(\[](?:(?:see|from|per|in|as|also|source|(?:mention|stat)ed|according|to):? ){{0,3}}{_NUMBERED}"
+    r"(?:, \w+ \d+|:\d+)?[)\]]|,? (?:as \w+ in|according to) {_NUMBERED}"
     r"|(?: (?:in|within|of) (?:\w+ )?\d+ words(?: or (?:less|fewer))?(?=:$))"
     rf"|(?<=passage) \d\b(?:(?:,|,? and) \d\b)*|(?<=passages) \d\b(?:(?:,|,? and) \d\b)*",
     re.IGNORECASE,
@@ -37,7 +39,8 @@ class Claim:
     `contexts` say what it is about where it does not say so itself, the nearest first.
     A claim with a `polarity` is a yes or a no, and its sentence is what the question asked. Its `reason` is
     the rest of its sentence, which is a claim of its own.
-    Where a few words were made into a sentence with the question's help, `short` holds those words.
+    Where a few words were made into a sentence with the question's help, `short` holds those words, as it
+    does a yes or a no that stands alone. A table's header only `names_columns`: each row's claim carries the names.
     """
 
     span: Span
@@ -49,6 +52,9 @@ class Claim:
     introduces: bool = False
     short: str = ""
     reason: str = ""
+    antecedent: str = ""
+    heading: str = ""
+    names_columns: bool = False
 
     @cached_property
     def statement(self) -> str:
@@ -85,15 +91,23 @@ def claims_in(answer: str, question: str) -> list[Claim]:
     claims, heading = [], ""
     for at in places:
         part, written = outline.parts[at], re.sub(r" (?=[.,;:!?。，；：！？](?:\s|$))", "", outline.said[at])
-        heading = written if part.kind == "heading" else heading
+        is_heading = part.kind == "heading" or _BOLD_LINE.fullmatch(part.span.of(outline.text)) is not None
+        heading = written if is_heading else heading
         lead_in, antecedent = (
             "" if each is None else outline.said[each] for each in (outline.lead_in(at), outline.antecedent(at))
         )
-        introduces = part.kind in ("heading", "header") or outline.leads_in(at)
-        contexts = tuple(each for each in (antecedent, heading, question) if each)
-        claims.append(
-            Claim(part.span, written.replace("\\[", "["), tuple(cited[at]), contexts, lead_in, introduces=introduces)
+        claim = Claim(
+            part.span,
+            written.replace("\\[", "["),
+            tuple(cited[at]),
+            tuple(each for each in (antecedent, heading, question) if each),
+            lead_in,
+            introduces=is_heading or outline.leads_in(at),
+            antecedent=antecedent,
+            heading="" if is_heading else heading,
+            names_columns=part.kind == "header",
         )
+        claims.append(claim)
     return _with_question(claims, outline.text, question) if claims else []
 
 

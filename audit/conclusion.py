@@ -75,15 +75,16 @@ def _reported(answer: str, finding: Finding, refused: bool) -> CheckedClaim:
         verdict = "contradicted" if finding.opposed or (finding.doubts and not finding.issues) else "unsupported"
         if any(issue.code == "incompleteEvidence" for issue in finding.issues):
             verdict = "unsupported"
-        quoted = quoted if finding.issues else quoted[: verdict == "contradicted"]
-    span = finding.claim.span
+        if not finding.issues:
+            quoted = quoted[:1] if verdict == "contradicted" else []
+    span, terms = finding.claim.span, set(content_terms(finding.claim.statement))
     return CheckedClaim(
         text=span.of(answer),
         start=span.start,
         end=span.end,
         verdict=verdict,
         support=round(finding.support, 3),
-        citations=list(dict.fromkeys(statement.citation() for statement in quoted)),
+        citations=list(dict.fromkeys(statement.citation(terms) for statement in quoted)),
         decided_by=finding.decided_by,
     )
 

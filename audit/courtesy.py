@@ -4,7 +4,9 @@ import re
 
 from audit.claims import Claim
 from audit.dossier import Dossier
-from audit.remarks import left_out
+from audit.facts.values import values_in
+from audit.remarks import admits_a_conflict, left_out
+from audit.short_answers import is_polar
 from audit.statements import wording
 from groundwell.text.terms import content_terms, is_negated, words
 
@@ -16,38 +18,67 @@ _GREETING = re.compile(
     r"(?:questions|help|assistance))|您好|你好|好的|谢谢|希望(?:这|以上信息)?对[您你]有所?帮助)[\s,.!，。！]*+)++",
     re.IGNORECASE,
 )
-_FRAMING = frozenset(
+FRAMING = frozenset(
     content_terms(
         "here below following follows follow answer question summary summarize summarise overview brief steps "
         "step list include key main points details information evidence passages sources references provided "
         "given based according says states found several few ways things need know passage article general "
-        "如下 以下 包括 总结 回答 答案 步骤 要点 来源"
+        "如下 以下 包括 总结 回答 答案 步骤 要点 来源 具体 相关 规定 内容 情况 主要 有关"
     )
 )
 _POINTS_AHEAD = re.compile(
     r"\b(?:here|below|follow\w*|these)\b|\b(?:is|are|includes?|needs?|must|should|can|to|by)\W*$|如下|以下|包括|[是有为要]\W*$",
     re.IGNORECASE,
 )
+_LISTS_SOURCES = re.compile(r"\W*(?:sources?|references?|来源|参考\w{0,2})\W*[:：]", re.IGNORECASE)
+_OF_SOURCES = frozenset(
+    content_terms("documents figures differ disagree conflict conflicting point 参考 资料 文档 不一致 矛盾")
+)
 _ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|can|may|must|will|\w+s \w+)\b|[是会]|可以", re.IGNORECASE)
 
 
 def asserts_nothing(claim: Claim, evidence: Dossier, question: str) -> bool:
-    """A heading or lead-in must be the evidence's own, or only point ahead, in words that are not new."""
-    if claim.polarity is None and (_GREETING.fullmatch(claim.statement) or not words(claim.statement)):
+    text = claim.statement
+    if claim.polarity:
+        return False
+    if _GREETING.fullmatch(text) or not words(text):
         return True
-    if (topic := left_out(claim.statement)) is not None:
+    new = set(content_terms(text)) - FRAMING
+    if _LISTS_SOURCES.match(claim.lead_in or text) or admits_a_conflict(text) or "passage" in text.lower():
+        names = {f"{each.evidence.place} {each.evidence.source}" for each in evidence.all}
+        if new <= _OF_SOURCES.union(*map(content_terms, names)):
+            return True
+    asked = values_in(question)
+    if (
+        any(
+            not each.weak and each.kind != "identifier" and not any(map(each.agrees_with, asked))
+            for each in claim.values
+        )
+        and not claim.names_columns
+    ):
+        return claim.introduces and _is_the_evidences(claim, evidence)
+    if (topic := left_out(text)) is not None:
         # It is a claim after all if the evidence does speak of that.
-        terms = set(content_terms(topic)) - _FRAMING
+        terms = set(content_terms(topic)) - FRAMING
         return not terms or not any(terms <= each.terms for each in evidence.likeliest(topic))
-    if not claim.introduces:
-        return "passage" in claim.statement.lower() and set(content_terms(claim.statement)) <= _FRAMING
-    if wording(claim.written) in (statement.wording for statement in evidence.all):
-        return True
-    new = set(content_terms(claim.statement)) - _FRAMING
-    labels = len(new) <= 4 and not _ASSERTS.search(claim.statement) and not is_negated(claim.statement)
-    if new and not labels and not _POINTS_AHEAD.search(claim.statement):
+    return claim.names_columns or (
+        claim.introduces and (_is_the_evidences(claim, evidence) or _only_points_ahead(text, new, evidence, question))
+    )
+
+
+def _is_the_evidences(claim: Claim, evidence: Dossier) -> bool:
+    said = wording(claim.written)
+    return any(statement.wording == said for statement in evidence.all)
+
+
+def _only_points_ahead(text: str, new: set[str], evidence: Dossier, question: str) -> bool:
+    """In words that are not new. Those of a question that asks for a yes or a no would answer it."""
+    labels = len(new) <= 4 and not _ASSERTS.search(text) and not is_negated(text)
+    if new and not labels and not _POINTS_AHEAD.search(text):
         return False
-    if any(not value.weak and value.kind != "identifier" for value in claim.values):
-        return False
-    new = {term for term in new - set(content_terms(question)) if term.isascii() or len(term) == 1}
-    return not new or any(new <= each.terms | each.surroundings for each in evidence.all)
+    asked = set() if is_polar(question) or is_negated(text) != is_negated(question) else set(content_terms(question))
+    new = {term for term in new - asked if term.isascii() or len(term) == 1}
+    if labels:
+        return not new or any(new <= each.terms | each.surroundings for each in evidence.all)
+    alike = (each for each in evidence.all if is_negated(each.text) == is_negated(text))
+    return not new or any(new <= each.terms.union(content_terms(each.place)) for each in alike)

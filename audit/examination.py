@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from audit.case import Case, Finding
 from audit.claims import Claim, claims_in
-from audit.courtesy import asserts_nothing
+from audit.courtesy import FRAMING, asserts_nothing
 from audit.dossier import Dossier
 from audit.facts.check import check_facts
 from audit.facts.outcome import Facts
@@ -19,11 +19,10 @@ from audit.verifier.meaning import Reader
 from audit.verifier.verifier import Probe, weigh
 from audit.verifier.yes_or_no import weigh_reply
 from groundwell.errors import TooLargeError
+from groundwell.text.outline import refers_back
 from groundwell.text.terms import content_terms, is_negated
 
 MAX_CLAIMS = 500
-_EXPECTED_CLAIMS = 3
-"""An answer that is still being written is taken to have at least so many."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +46,7 @@ class Examination:
         self._cited: dict[tuple[int, ...], Dossier] = {}
         # A sentence said again, a greeting or a heading must not make the others look safer.
         factual = {each.statement for each in self.claims if not asserts_nothing(each, self.evidence, case.question)}
-        self._count = max(len(factual), _EXPECTED_CLAIMS if case.unfinished else 1)
+        self._count = max(len(factual), 1)
         self.hearings = [
             self._hear(claim, self._cited_by(claim))
             if claim.statement in factual
@@ -67,7 +66,11 @@ class Examination:
         ]
         again = self._weighed([self._hear(self.claims[at], self.evidence) for at in failed], reader, calibration)
         for at, elsewhere in zip(failed, again, strict=True):
-            if elsewhere.support >= least and elsewhere.statements:
+            if (
+                elsewhere.support >= least
+                and elsewhere.statements
+                and elsewhere.statements[0].evidence.id not in self.claims[at].cited
+            ):
                 found, right = _markers(*self.claims[at].cited), _markers(elsewhere.statements[0].evidence.id)
                 message = f"The cited evidence does not say this, but {right} does."
                 issue = Issue(code="invalidCitation", found=found, expected=right, message=message)
@@ -88,7 +91,8 @@ class Examination:
 
     def _hear(self, claim: Claim, evidence: Dossier) -> Hearing:
         evidence, question = on_topic(claim, evidence), self.case.question
-        if not claim.polarity and (quoted := _quoted(claim, evidence)):
+        repeated = [] if claim.polarity else _repeated(claim, evidence)
+        if quoted := next((each for each in repeated if _stands_alike(claim, each)), None):
             agreed = [(value, value, quoted) for value in quoted.values if not value.weak]
             return Hearing(Finding(claim, evidence, statements=[quoted]), Facts(agreed=agreed))
         facts = check_facts(claim, evidence, "" if claim.polarity else question, self.case.now)
@@ -97,8 +101,12 @@ class Examination:
             return Hearing(refused, facts)
         if (claim.polarity and not question) or not any(each.text for each in evidence.all):
             return Hearing(Finding(claim, evidence, 0.0), facts)
-        probe = Probe.of(claim, facts, evidence, question, self._count)
-        return Hearing(Finding(claim, evidence, doubts=facts.doubts, decided_by="verifier"), facts, probe)
+        probe = Probe.of(claim, facts, evidence, question, self._count, transplanted=bool(repeated))
+        return Hearing(
+            Finding(claim, evidence, doubts=facts.doubts, decided_by="facts" if facts.issues else "verifier"),
+            facts,
+            probe,
+        )
 
     def _weighed(self, hearings: list[Hearing], reader: Reader, calibration: Calibration) -> list[Finding]:
         stated = [each.probe for each in hearings if each.probe and not each.finding.claim.polarity]
@@ -117,15 +125,20 @@ class Examination:
         return findings
 
 
-def _quoted(claim: Claim, evidence: Dossier) -> Statement | None:
-    """The statement that the claim repeats. A "No." or an item of "Not refunded:" needs its own lead-in."""
-    said, lead_in = wording(claim.written), wording(claim.lead_in)
-    for statement in evidence.all:
-        if statement.wording == said:
-            bound = statement.opens_with_a_reply or statement.denies_its_list or is_negated(claim.lead_in)
-            if not bound or lead_in == wording(statement.lead_in):
-                return statement
-    return None
+def _repeated(claim: Claim, evidence: Dossier) -> list[Statement]:
+    said = wording(claim.written)
+    return [statement for statement in evidence.all if statement.wording == said]
+
+
+def _stands_alike(claim: Claim, statement: Statement) -> bool:
+    """The same words say the same only after the same lead-in, or with the same thing for their "It"."""
+    if wording(claim.antecedent) == wording(statement.lead_in or statement.antecedent):
+        return True
+    if statement.opens_with_a_reply or statement.denies_its_list or is_negated(claim.lead_in):
+        return False
+    own = set(content_terms(claim.antecedent)) - FRAMING
+    needs_it = refers_back(claim.statement) or (statement.lead_in and len(content_terms(claim.statement)) <= 4)
+    return not needs_it or own <= statement.terms | statement.surroundings
 
 
 def _has_its_words(claim: Claim, statements: Sequence[Statement]) -> bool:

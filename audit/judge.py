@@ -10,8 +10,9 @@ from pydantic import BaseModel
 from audit.case import Finding
 from audit.conclusion import support_of
 from audit.options import AuditOptions
-from audit.statements import Statement, wording
+from audit.statements import Statement, wording, words_in
 from audit.verifier.meaning import premise_of
+from audit.verifier.wording import TURNING
 from groundwell.errors import LlmUnavailableError
 from groundwell.text.terms import content_terms, has_cjk, words
 from inference.chat import ChatModel, Message, parsed
@@ -21,7 +22,7 @@ _UNSURE = (0.15, 0.85)
 _RULED = 0.97
 """The support of a claim that the judge upholds, unless it has more already."""
 _SENTENCES_AT_ONCE = 12
-_STATEMENTS_EACH = 8
+_FACTS_EACH = _STATEMENTS_EACH = 8
 _SHORTEST_QUOTE = 8
 _log = logging.getLogger("groundwell.audit")
 
@@ -104,10 +105,13 @@ class Judge:
     async def _ask(self, template: str, shape: type[Shape], **values: object) -> Shape | None:
         messages = [Message("system", render(f"{template}_instructions")), Message("user", render(template, **values))]
         try:
-            return parsed(await self._llm.reply(messages, shape), shape)
+            reply = parsed(await self._llm.reply(messages, shape), shape)
         except LlmUnavailableError as error:
-            _log.warning("The judge gave no ruling, so the local verdict stands. %s", error)
+            _log.warning("The judge gave no reply. %s If the settings name a judge, that goes for those.", error)
             return None
+        if reply is None:
+            _log.warning("The judge's reply was not the JSON asked for, and is ignored.")
+        return reply
 
 
 def _key(finding: Finding) -> tuple[str, tuple[int, ...]]:
@@ -125,9 +129,10 @@ def _sentence(finding: Finding) -> str:
 
 def _facts(sentence: str, extracted: list[str]) -> list[str]:
     """If the extraction left out a word that matters, the whole sentence is ruled on too."""
-    kept = {term for fact in extracted for term in content_terms(fact)}
-    whole = [] if extracted and kept.issuperset(content_terms(sentence)) else [sentence]
-    return list(dict.fromkeys([*extracted[:_STATEMENTS_EACH], *whole]))
+    extracted = extracted[:_FACTS_EACH]
+    kept = {word.stem for fact in extracted for word in words_in(fact)}
+    skipped = any(word.stem not in kept for word in words_in(sentence) if word.content or word.stem in TURNING)
+    return list(dict.fromkeys([*extracted, sentence] if skipped or not extracted else extracted))
 
 
 def _shown(finding: Finding) -> list[Statement]:

@@ -1,11 +1,11 @@
-"""Knows a remark on what the evidence leaves out, which says nothing of the world."""
+"""Knows remarks on the evidence itself: that it leaves something out, or disagrees."""
 
 import re
 
-_SOURCES = r"(?:evidence|passages?|documents?|context|sources?|information|text|article|data)"
+_SOURCES = r"(?:evidence|passages?|documents?|context|sources?|information|text|article)"
 _OPENING = (
-    r"(?:(?:i(?:'m| am) sorry|sorry|unfortunately|however|therefore|note:?|based on [\w ]{1,40},|(?:很|非常)?抱歉"
-    r"|根据\w{1,12}[，,])[,.，。]? ?(?:but )?)"
+    r"(?:(?:i(?:'m| am) sorry|sorry|unfortunately|however|therefore|note:?|(?:很|非常)?抱歉"
+    rf"|based on (?:\w+ ){{0,3}}{_SOURCES}(?: \w+)?,|根据\w{{1,12}}[，,])[,.，。]? ?(?:but )?)"
 )
 _TELL = r"(?:answer|say|contain|mention|provide|specify|state|include|address|cover|give|discuss|explain)"
 _REFUSALS = (
@@ -18,19 +18,35 @@ _REFUSALS = (
     r"(?:\w+ )?(?:answer|information|mention)",
     r"it does ?n[o']t (?:provide|give) (?:\w+ )?information",
     r"我?(?:不知道|无法(?:回答|确定))",
-    r"\w{0,6}(?:证据|资料|文档|材料|信息)[中里]?并?(?:没有|未|不包含|不足|无法)",
+    r"\w{0,6}(?:证据|资料|文档|材料|信息)[中里]?并?(?:(?:没有|未|不包含|无法)(?:提[到及供]|说明|找到|相关|关于|回答)|不足以)",
 )
 _REMARK = re.compile(rf"\W*{_OPENING}{{0,3}}(?:{'|'.join(_REFUSALS)})(?P<topic>[^.。\[]*)\W*", re.IGNORECASE)
-_GOES_ON = re.compile(r"\b(?:but|however|though|although|so|which|because|and (?:it|they|you))\b|[;:；：—但]|不过|所以")
+_GOES_ON = re.compile(
+    r"\b(?:but|however|though|although|so|which|because|and (?:it|they|you))\b|^ that\b|,(?! (?:such as|or|like) )"
+    r"|[;:；：—，(但]|不过|所以"
+)
 _LONGEST = 400
+_CONFLICT = re.compile(
+    rf"\b(?:{_SOURCES}|figures|policies|they) (?:\w+ ){{0,2}}(?:conflict|disagree|differ|contradict)"
+    rf"|\b(?:conflicting|inconsistent|contradictory) (?:{_SOURCES}|figures)|\bdiscrepancy\b|不一致|矛盾",
+    re.IGNORECASE,
+)
 
 
 def says_it_cannot_tell(text: str) -> bool:
     """In one sentence, whatever else that adds."""
-    return len(text) < _LONGEST and _REMARK.fullmatch(text.replace("’", "'")) is not None
+    return _remark(text) is not None
 
 
 def left_out(sentence: str) -> str | None:
     """What the sentence says that the evidence is silent on. None unless it says that and no more."""
-    remark = _REMARK.fullmatch(sentence.replace("’", "'")) if len(sentence) < _LONGEST else None
+    remark = _remark(sentence)
     return remark["topic"] if remark and not _GOES_ON.search(remark["topic"]) else None
+
+
+def admits_a_conflict(sentence: str) -> bool:
+    return _CONFLICT.search(sentence) is not None
+
+
+def _remark(text: str) -> re.Match[str] | None:
+    return _REMARK.fullmatch(text.replace("’", "'")) if len(text) < _LONGEST else None

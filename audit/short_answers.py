@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from groundwell.text.outline import refers_back
 from groundwell.text.terms import content_terms, has_cjk, words
 
 Polarity = Literal["yes", "no"]
@@ -35,6 +36,11 @@ def leading_polarity(sentence: str) -> tuple[Polarity, int] | None:
     """The yes or no that the sentence opens with, and its length."""
     match = _OPENING.match(sentence)
     return ("no" if match["no"] else "yes", match.end()) if match else None
+
+
+def is_polar(question: str) -> bool:
+    """Whether it asks for a yes or a no."""
+    return bool(_POLAR.match(question.strip()) or re.search("吗|是否|能否", question))
 
 
 def answered(question: str, reply: str) -> list[str]:
@@ -77,11 +83,16 @@ def _is_short(answer: str, question: str) -> bool:
     )
     wh = _ZH_WH.search(question) or _WH.search(question)
     subject = question.replace(wh[0], " ") if wh else question
-    return size <= 1 and not {term for term in content_terms(answer) if len(term) > 1} & set(content_terms(subject))
+    has_a_verb = re.search(rf"\w (?:{_AUXILIARY})\b", answer) and not refers_back(answer)
+    return (
+        size <= 1
+        and not has_a_verb
+        and not {term for term in content_terms(answer) if len(term) > 1} & set(content_terms(subject))
+    )
 
 
 def _zh_unit(asked: str, answer: str) -> str:
-    return asked[-1] if asked[-1] in "天个年次人名元点" and answer[-1].isdecimal() else ""
+    return asked[-1] if asked[-1] in "天个年次人名元点" and answer[-1:].isdecimal() else ""
 
 
 def _affirmed(question: str) -> str:

@@ -1,6 +1,5 @@
 """Faults that lie with an answer's sources: they disagree, are out of date, go uncited or are ignored."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -9,13 +8,13 @@ from audit.claims import Claim
 from audit.dossier import Dossier
 from audit.facts.outcome import Facts
 from audit.facts.value import PERIOD, Value
+from audit.remarks import admits_a_conflict
 from audit.report import Issue
 from audit.statements import Statement, clause_around
 from audit.verifier.meaning import Reader
 from groundwell import Evidence
 from groundwell.text.terms import content_terms
 
-_ADMITS = re.compile(r"\b(?:conflict|disagree|differ|inconsisten|contradict|discrepan)|不一致|矛盾|冲突", re.IGNORECASE)
 _SAME_MEANING = 0.8
 _ANSWERS_THE_QUESTION = 0.6
 
@@ -24,7 +23,7 @@ def conflict(
     facts: Facts, claim: Claim, claims: Sequence[Claim], evidence: Dossier, reader: Reader
 ) -> tuple[Issue, Statement] | None:
     """Another source says the same thing with another value: given one value, each statement entails the other."""
-    if any(_ADMITS.search(each.statement) for each in claims):
+    if any(admits_a_conflict(each.statement) for each in claims):
         return None
     said = [value for each in claims for value in each.values]
     for value, stated, statement in facts.agreed:

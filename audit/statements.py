@@ -31,6 +31,7 @@ def first_clause(text: str) -> str:
     return _CLAUSE_END.split(text, maxsplit=1)[0]
 
 
+@lru_cache(maxsize=8)  # The pieces of one huge block share it.
 def wording(text: str) -> str:
     """Equal for texts that differ only in case, emphasis, a last full stop, and spaces that part no digits."""
     return re.sub(r"(?<!\d) | (?!\d)|\\(?=\[)", "", " ".join(fold(text).split())).rstrip(".。")
@@ -100,7 +101,8 @@ class Statement:
         if value.span not in self._clauses:
             clause = clause_around(self.text, value.span)
             # "And 25 cm high" has the subject of "The box is 40 cm wide".
-            shared = self.text[: self.values[0].span.start] if self.text.endswith(" and ", 0, value.span.start) else ""
+            leans = re.search(r" and (?:[\d:]+[-–])?$", self.text[: value.span.start][-20:])
+            shared = self.text[: self.values[0].span.start] if leans else ""
             self._clauses[value.span] = frozenset(content_terms(f"{shared} {clause}"))
         return self._clauses[value.span]
 
@@ -126,9 +128,13 @@ class Statement:
     def opens_with_a_reply(self) -> bool:
         return _asks(self.lead_in) and self.antecedent != self.lead_in
 
-    def citation(self) -> Citation:
-        start, end = self.span
-        return Citation(evidence_id=self.evidence.id, quote=self.span.of(self.evidence.text), start=start, end=end)
+    def citation(self, terms: set[str]) -> Citation:
+        """A record may have much nested between its fields, and is then quoted by the one with most of the terms."""
+        span = self.span
+        if self.fields and span.end - span.start > 2 * len(self.said) + _LONGEST_CELL:
+            span = max(self.fields, key=lambda field: len(terms.intersection(content_terms(field.text)))).span
+        start, end = span
+        return Citation(evidence_id=self.evidence.id, quote=span.of(self.evidence.text), start=start, end=end)
 
 
 def statements_of(evidence: Evidence) -> Iterator[Statement]:

@@ -1,6 +1,7 @@
 """Sets aside evidence that is about another product or place than the claim is."""
 
 import re
+from functools import lru_cache
 
 from audit.claims import Claim
 from audit.dossier import Dossier
@@ -14,6 +15,7 @@ _NAME = re.compile(r"(?<=[^\s.?!:] )[A-Z][a-z]+")
 
 def on_topic(claim: Claim, evidence: Dossier) -> Dossier:
     """A claim that names nothing is about what its context names."""
+    evidence = _under_its_label(claim, evidence)
     for text in (claim.statement, *claim.contexts):
         codes, names = _codes(text), set(content_terms(" ".join(_NAME.findall(text))))
         if codes or names:
@@ -21,6 +23,32 @@ def on_topic(claim: Claim, evidence: Dossier) -> Dossier:
             kept = _under_their_heading(claim, names, kept)
             return Dossier(kept) if 0 < len(kept) < len(evidence.all) else evidence
     return evidence
+
+
+def _under_its_label(claim: Claim, evidence: Dossier) -> Dossier:
+    """Under "## Team" or "Team:", the rows or sections beside that one count only if the claim names them."""
+    own = set(content_terms(claim.statement))
+    for label in filter(None, map(_terms_of, (claim.lead_in, claim.heading))):
+        groups = {_group(each) for each in evidence.all if _label(each) == label}
+        if groups:
+            beside = (each for each in evidence.all if _group(each) in groups)
+            others = {each for each in beside if (name := _label(each)) and name != label and not name <= own}
+            return Dossier([each for each in evidence.all if each not in others])
+    return evidence
+
+
+def _group(statement: Statement) -> tuple[object, str]:
+    """A table, or the sections under one heading."""
+    return statement.evidence.source or statement.evidence.id, statement.table or statement.place.rpartition(" > ")[0]
+
+
+def _label(statement: Statement) -> frozenset[str]:
+    return _terms_of(statement.fields[0].value if statement.is_row else statement.place.rpartition(" > ")[2])
+
+
+@lru_cache(maxsize=4096)
+def _terms_of(label: str) -> frozenset[str]:
+    return frozenset(content_terms(label))
 
 
 def _codes(text: str) -> list[Value]:

@@ -22,21 +22,26 @@ def with_plain_validity(metadata: dict[str, Any]) -> dict[str, Any]:
             plain[name] = None
         elif name == SUPERSEDES:
             plain[name] = [str(each) for each in value] if isinstance(value, list) else str(value)
+        elif name == MAX_AGE:
+            plain[name] = _days(value)
+        elif day := day_of(value):
+            plain[name] = day.isoformat()
+        elif name == "as_of" and MAX_AGE not in metadata:
+            plain[name] = value  # Nothing depends on it, so "Q3 2026" may stand.
         else:
-            plain[name] = _days(value) if name == MAX_AGE else _day(name, str(value)).isoformat()
+            raise ValueError(f"{name} is {str(value)[:40]!r}, which is not clearly one day; write it as YYYY-MM-DD")
     return plain
 
 
-def _day(name: str, written: str) -> date:
-    """Read twice, with opposite guesses at what it leaves open."""
-    guesses = ((datetime(1, 1, 1, tzinfo=UTC), False), (datetime(2, 3, 2, tzinfo=UTC), not written[:4].isdecimal()))
+def day_of(written: object) -> date | None:
+    """None unless it is clearly one day. It is read twice, with opposite guesses at what it leaves open."""
+    text = str(written)
+    guesses = ((datetime(1, 1, 1, tzinfo=UTC), False), (datetime(2, 3, 2, tzinfo=UTC), not text[:4].isdecimal()))
     try:
-        days = {parser.parse(written, default=day, dayfirst=first, ignoretz=True).date() for day, first in guesses}
+        days = {parser.parse(text, default=day, dayfirst=first, ignoretz=True).date() for day, first in guesses}
     except (ValueError, OverflowError):
-        days = set()
-    if len(days) != 1:
-        raise ValueError(f"{name} is {written[:40]!r}, which is not clearly one day; write it as YYYY-MM-DD")
-    return days.pop()
+        return None
+    return days.pop() if len(days) == 1 else None
 
 
 def _days(value: Any) -> float:

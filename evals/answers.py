@@ -1,6 +1,5 @@
 """Asks a data set's questions, and scores what comes back. docs/benchmarks.md gives the method."""
 
-import asyncio
 import json
 import random
 import statistics
@@ -20,6 +19,7 @@ from app.replies import Answer
 from app.requests import AskRequest
 from app.service import Service
 from audit.claims import without_markers
+from evals import loop
 from evals.datasets import FOLDS, Dataset
 from groundwell import Principal
 from groundwell.text.terms import STOP_WORDS, content_terms, fold, has_cjk, words
@@ -73,7 +73,7 @@ def measure(
     for kind, cases in cases_of(dataset).items():
         if cases:
             chosen = random.Random(0).sample(cases, sample) if sample and sample < len(cases) else cases
-            yield asyncio.run(_score(service, collection, dataset.name, kind, chosen, progress))
+            yield loop.run(_score(service, collection, dataset.name, kind, chosen, progress))
 
 
 def as_keywords(question: str) -> str:

@@ -1,6 +1,5 @@
 """How well each mode ranks a judged data set, beside other frameworks with the same encoder."""
 
-import asyncio
 import json
 import time
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from rich.table import Table
 from app.indexing import IndexRequest, Progress
 from app.requests import SearchRequest
 from app.service import Service
+from evals import loop
 from evals.datasets import Judged
 from evals.latency import median_and_p95
 from evals.ndcg import mean_ndcg
@@ -64,7 +64,7 @@ class Trial:
         if self.service.llm:
             ways[f"{DEFAULT_MODE}, rewritten"] = {"rewrite": True}
         for name, options in ways.items():
-            yield asyncio.run(self._score(name, {"collection": collection, "rewrite": False} | options))
+            yield loop.run(self._score(name, {"collection": collection, "rewrite": False} | options))
 
     def peers(self) -> Iterator[Score]:
         """They take each document whole, as their default chunk sizes would, and share one set of vectors.

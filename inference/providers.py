@@ -35,7 +35,7 @@ _FIXES: list[tuple[type[Exception], str, str]] = [
         "did not answer in time",
         "Raise GROUNDWELL_LLM__TIMEOUT, or use a faster model.",
     ),
-    (failures.ModelConnectionError, "cannot be reached", "Start it, or correct GROUNDWELL_LLM__BASE_URL."),
+    (failures.ModelConnectionError, "cannot be reached, or hung up", "Start it, or correct GROUNDWELL_LLM__BASE_URL."),
     (failures.ModelAuthenticationError, "refused the key", "Set GROUNDWELL_LLM__API_KEY to a valid one."),
     (
         failures.ModelContextWindowExceededError,

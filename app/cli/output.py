@@ -114,7 +114,8 @@ def print_grounding_report(report: GroundingReport) -> None:
     statuses = ", ".join(
         f"{count} {status} ({summary.rates[status]:.0%})" for status, count in summary.statuses.items()
     )
-    _line(f"{summary.answers} answers: {statuses or 'none yet'}.", "bold")
+    unread = f" Rows not audited: {len(report.bad_rows)}." if report.bad_rows else ""
+    _line(f"Answers: {statuses or 'none'}.{unread}", "bold")
     if summary.regenerated:
         _line(f"{summary.regenerated} were drafted again, {summary.regenerations} times in all.")
     failed = [(each, each.audit) for each in report.entries if each.status == "failed" and each.audit]
@@ -123,7 +124,11 @@ def print_grounding_report(report: GroundingReport) -> None:
         "Failed": [f"{each.id}: {_first_fault(audit)}" for each, audit in failed],
         "Unanswered": [f"{each.times:5} {each.question}" for each in report.unanswered],
         f"Outdated ({report.outdated_count})": [
-            f"{each.question or '(withheld)'} " + ", ".join(f"{one.source}: {one.state}" for one in each.changes)
+            f"{each.question or '(withheld)'} "
+            + ", ".join(
+                f"{one.source}: {one.state}" + ", quotes stand" * (one.state == "changed" and one.quotes_stand)
+                for one in each.changes
+            )
             for each in report.outdated
         ],
     }

@@ -52,15 +52,21 @@ def read_answers(file: Path) -> list[GivenAnswer | BadRow]:
 def _json(text: str) -> Iterator[tuple[int, Any]]:
     """Objects one after another, on a line each or indented, in a list or not. A broken one costs only its line."""
     text, decoder = re.sub(r"\A(\s*)\[(\s*\{.*)\]\s*\Z", r"\1 \2", text, flags=re.DOTALL), json.JSONDecoder(strict=True)
-    at, line, counted = 0, 1, 0
+    at, end, line, counted = 0, 0, 1, 0
     while (between := _BETWEEN_VALUES.match(text, at)) and (at := between.end()) < len(text):
         line, counted = line + text.count("\n", counted, at), at
+        if at >= end:
+            begin, end = at, text.find("\n", at) + 1 or len(text)
+            own_line = text[begin:end]
+        # An error counts the lines before it, so a value that does not run on is read from its own line alone.
+        start, piece = (0, text) if own_line[-9:].rstrip().endswith(("{", "[", ",")) else (begin, own_line)
         try:
-            fields, at = decoder.raw_decode(text, at)
+            fields, length = decoder.raw_decode(piece, at - start)
         except (ValueError, RecursionError):
-            fields, at = "is not valid JSON", text.find("\n", at) + 1 or len(text)
-            yield line, fields
+            at = end
+            yield line, "is not valid JSON"
         else:
+            at = start + length
             yield line, fields if isinstance(fields, dict) else "is not a JSON object"
 
 

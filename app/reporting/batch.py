@@ -1,6 +1,7 @@
 """Audits a file of answers."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from app.reporting.answers_file import GivenAnswer, read_answers
 from app.requests import AuditRequest
 from audit.report import AuditReport
 from audit.reports.model import BadRow, Entry, GroundingReport, Summary, Tally
-from groundwell.errors import InvalidInputError, ModelUnavailableError
+from groundwell.errors import InvalidInputError, ModelUnavailableError, SettingsError
 from groundwell.machine import cores
 
 Audit = Callable[[AuditRequest], Awaitable[AuditReport]]
@@ -42,10 +43,15 @@ async def _audited(row: GivenAnswer, audit: Audit) -> Entry | BadRow:
     request = row.request
     try:
         report = await audit(request)
+    except SettingsError:
+        raise
     except InvalidInputError as error:
         return BadRow(line=row.line, reason=str(error).rstrip("."))
-    for issue in (each for each in report.issues if each.code == "auditUnavailable"):
-        raise ModelUnavailableError(issue.message)
+    except Exception:  # One answer must not cost the audit of all the others.
+        logging.getLogger("groundwell.audit").exception("Line %d could not be audited.", row.line)
+        return BadRow(line=row.line, reason="the audit failed on it")
+    if unavailable := next((each for each in report.issues if each.code == "auditUnavailable"), None):
+        raise ModelUnavailableError(unavailable.message)
     return Entry(
         id=row.id,
         status="passed" if report.passed else "failed",

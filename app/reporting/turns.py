@@ -17,7 +17,7 @@ from groundwell.text.terms import fold
 
 
 def report_on_turns(connection: Connection, principal: Principal, request: ReportRequest) -> GroundingReport:
-    """A turn that holds text which the principal may not read now is counted, and not shown."""
+    """Another user's turn, or one with text that the principal may not read now, is counted, and not shown."""
     period = and_(turns.c.tenant == principal.tenant, *_within(request.since, request.until))
     columns = select(turns.c.key, turns.c.status, turns.c.asked_at, turns.c.outline, _is_withheld(principal))
     rows = connection.execute(columns.where(period).order_by(turns.c.key.desc())).all()
@@ -55,11 +55,13 @@ def _within(since: date | None, until: date | None) -> list[ColumnElement[bool]]
 
 
 def _is_withheld(principal: Principal) -> ColumnElement[bool]:
-    """Who could read a document that is gone is no longer known, so only an operator sees its turns."""
+    """Who may read text that is gone, or restricted text that was replaced, is not known. Only an operator sees it."""
     if principal.operator:
         return false()
-    readable = exists().where(documents.c.key == turn_sources.c.document, Scope(principal).admits())
-    return exists().where(turn_sources.c.turn == turns.c.key, ~readable)
+    unchanged = or_(~turn_sources.c.restricted, documents.c.digest == turn_sources.c.digest)
+    readable = exists().where(documents.c.key == turn_sources.c.document, unchanged, Scope(principal).admits())
+    anothers = turns.c.user.is_distinct_from(principal.user)
+    return or_(anothers, exists().where(turn_sources.c.turn == turns.c.key, ~readable))
 
 
 def _changes(connection: Connection, period: ColumnElement[bool]) -> dict[int, dict[int, Any]]:
@@ -70,7 +72,7 @@ def _changes(connection: Connection, period: ColumnElement[bool]) -> dict[int, d
         .join_from(turns, turn_sources)
         .outerjoin(documents, documents.c.key == turn_sources.c.document)
         .where(period, turns.c.status == "grounded", turn_sources.c.cited)
-        .where(or_(documents.c.key.is_(None), documents.c.version != turn_sources.c.version, ~current))
+        .where(or_(documents.c.key.is_(None), documents.c.digest != turn_sources.c.digest, ~current))
     )
     changes: dict[int, dict[int, Any]] = defaultdict(dict)
     for turn, document, gone, stands in connection.execute(cited):

@@ -13,7 +13,7 @@ class Drafter:
 
     def __init__(self, llm: ChatModel, reasons_inline: bool | None) -> None:
         self._llm = llm
-        self._reasons_inline = reasons_inline
+        self._told = self._reasons_inline = reasons_inline
 
     async def draft(self, messages: Sequence[Message]) -> Reply:
         return self.finished(await self._llm.reply(messages))
@@ -23,7 +23,8 @@ class Drafter:
 
     def so_far(self, text: str) -> str:
         """What of an unfinished reply is surely not reasoning."""
-        self._reasons_inline = True if has_reasoning(text) else self._reasons_inline
+        if self._told is None and has_reasoning(text):
+            self._reasons_inline = True
         sure = self._reasons_inline is False or reasoning_has_ended(text)
         return without_reasoning(Reply(text)).text if sure else ""
 
@@ -31,5 +32,6 @@ class Drafter:
         """Without its reasoning. One that was cut off may be nothing else."""
         if reply.cut_off:
             return Reply(self.so_far(reply.text), cut_off=True)
-        self._reasons_inline = bool(self._reasons_inline) or has_reasoning(reply.text)
+        if self._told is None:
+            self._reasons_inline = bool(self._reasons_inline) or has_reasoning(reply.text)
         return without_reasoning(reply)

@@ -21,6 +21,8 @@ from inference.chat import Message, Reply
 _MAY_YET_BE_MET = ("missingFactReference", "conflictingEvidence")
 """A later sentence may bring the citation or the other source's value, so these hold text back and stop nothing."""
 _OPEN_MARKER = re.compile(r"[\[【][^\]】]{0,40}\Z")
+_LONGEST_MARKER = 16
+_MAY_END = re.compile(r"[.!?。！？\n>\]】]")
 _NEW_LINE = re.compile(r"[-*+•|#]|\d{1,3}[.)] |```")
 
 
@@ -67,9 +69,12 @@ class Gate:
                 self._more.set()
 
     async def _follow(self, writing: asyncio.Task[None]) -> Attempt | None:
-        checked = self._opening
+        checked, seen = self._opening, 0
         while await self._more.wait() and not writing.done():
             self._more.clear()
+            arrived, seen = self._written.text[max(0, seen - _LONGEST_MARKER) :], len(self._written.text)
+            if not _MAY_END.search(arrived):
+                continue
             ready = whole_sentences(continued(self._opening, self._drafter.so_far(self._written.text)))
             if (
                 ready == checked

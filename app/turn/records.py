@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 
 from app.replies import Answer
 from app.requests import AskRequest
@@ -10,7 +10,7 @@ from app.turn.journal import Journal
 from audit.report import AuditReport
 from groundwell import Principal
 from groundwell.storage.database import Database
-from groundwell.storage.tables import turn_sources, turns
+from groundwell.storage.tables import documents, turn_sources, turns
 
 
 def commit_turn(
@@ -47,9 +47,15 @@ def commit_turn(
     sources = {(item.document_key, item.version): item in cited for item in (*answer.evidence, *cited)}
     with database.write() as connection:
         turn = connection.scalar(insert(turns).returning(turns.c.key), row)
-        if sources:
-            links = [
-                {"turn": turn, "document": key, "version": version, "cited": is_cited}
-                for (key, version), is_cited in sources.items()
-            ]
+        held = select(documents).where(documents.c.key.in_([key for key, _ in sources]))
+        states = {
+            (each.key, each.version): {"digest": each.digest, "restricted": each.restricted}
+            for each in connection.execute(held)
+        }
+        links = [
+            {"turn": turn, "document": key, "version": version, "cited": is_cited}
+            | states.get((key, version), {"digest": "", "restricted": True})
+            for (key, version), is_cited in sources.items()
+        ]
+        if links:
             connection.execute(insert(turn_sources), links)

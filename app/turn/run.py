@@ -47,7 +47,10 @@ async def run_turn(
         released.retract()
         raise
     answer = outcome.draft if outcome.status == "grounded" else None
-    released.extend(answer, outcome.audit.claims) if answer and outcome.audit else released.retract()
+    if answer and outcome.audit:
+        released.extend(answer, outcome.audit.claims)
+    else:
+        released.retract()
     return Answer(
         turn_id=opening.turn_id,
         trace_id=opening.trace_id,

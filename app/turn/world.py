@@ -18,7 +18,7 @@ from audit.auditor import Audit, Auditor
 from audit.case import Case
 from audit.report import AuditReport
 from corpora.passages import Passage
-from corpora.validity import MAX_AGE
+from corpora.validity import MAX_AGE, day_of
 from groundwell import Evidence, Principal
 from inference.chat import Message, Reply
 
@@ -127,7 +127,7 @@ class World:
 
 
 def _as_evidence(number: int, passage: Passage) -> Evidence:
-    day = passage.metadata.get("as_of")
+    day = day_of(passage.metadata["as_of"]) if "as_of" in passage.metadata else None
     return Evidence(
         id=number,
         source=passage.document_id,

@@ -13,11 +13,13 @@ from audit.statements import Statement
 SUM = r"\btotal|\bsum\b|combined|together|\bin all\b|\bboth\b|overall|\bplus\b|including|[共总]|合计"
 MEAN = r"average|\bmean\b|平均"
 _DIFFERENCE = (
-    r"\bby\b|\b\w+er\b(?= than|\W*$)|\b(?:more|less|fewer|up|down|left|ago|rest|gap)\b|differen|creas|chang|remain|"
-    r"\bsav|\bgr[eo]w|\br[oi]se|\bf[ea]ll|drop|declin|reduc|[增减升降涨跌多少剩差高低]"
+    r"\bby\b|\b(?:more|less|fewer|up|down|left|ago|rest|gap|(?:high|low|long|short|fast|slow|cheap|old|earli|lat)er)\b"
+    r"|er than|differen|creas|chang|remain"
+    r"|\bsav|\bgr[eo]w|\br[oi]se|\bf[ea]ll|drop|declin|reduc|[增减升降涨跌多少剩差高低]"
 )
+_APPLIES_A_RATE = rf"{SUM}|discount|\boff\b|interest|tax|\bsav|\bafter\b|\bcomes? to\b|[折税息]"
 _SHARE = r"\bof\b|share|rate|ratio|margin|percentage|proportion|[占率比]"
-_RATIO = rf"{MEAN}|\bper\b|\beach\b|\btimes\b|ratio|[每倍]"
+_RATIO = rf"{MEAN}|\bper (?!day|week|month|year|night)|\beach\b|每"
 _OPERANDS = 12
 _DAYS_IN = {"second": 86_400.0, "month": 12 / 365.25}
 """A day, in each base unit of time."""
@@ -32,18 +34,14 @@ _PERCENT_STEPS: list[tuple[str, Step]] = [
     (_DIFFERENCE, lambda a, b: 100 * (a - b) / b),
     (_SHARE, lambda a, b: 100 * a / b),
 ]
-_MIXED_STEPS: list[tuple[str, Step]] = [
-    (rf"{SUM}|\bcosts?\b|\bfor\b", lambda a, b: a * b),
-    (_RATIO, lambda a, b: a / b),
-]
 
 
 def follows(value: Value, claim: str, closest: Sequence[Statement], known: Sequence[Value], now: datetime) -> bool:
-    """`known` are the values of the claim and the question that need no proof."""
+    """`known` are the question's values and the claim's others, which are checked in their own turn."""
     stated = [each for statement in closest for each in statement.values]
     operands = [each for each in (*known, *stated) if each.amount and not each.weak and each.kind != "time"][:_OPERANDS]
     sizes = {1.0, *(size for each in closest if each.is_row for size in scales_in(each.evidence.text))}
-    results = [each * size for each in _results(value, claim, operands) for size in sizes]
+    results = [each * size for each in _results(value, claim, operands, known) for size in sizes]
     if value.kind == "duration":
         results += _intervals(value, [*known, *stated], now)
     return any(comes_to(value, result) for result in results)
@@ -52,34 +50,37 @@ def follows(value: Value, claim: str, closest: Sequence[Statement], known: Seque
 def comes_to(value: Value, result: float) -> bool:
     """To the digits written, which must be enough to tell a result from a coincidence. Words carry the sign."""
     result = abs(result) if (value.amount or 0) > 0 else -abs(result)
-    return value.rounds(result) and abs((value.amount or 0) - result) <= 0.05 * abs(result)
+    return value.rounds(result, 0.05)
 
 
-def _results(value: Value, claim: str, operands: list[Value]) -> Iterator[float]:
-    alike, percent, mixed = (
-        [step for cue, step in steps if re.search(cue, claim, re.IGNORECASE)]
-        for steps in (_STEPS, _PERCENT_STEPS, _MIXED_STEPS)
-    )
+def _results(value: Value, claim: str, operands: list[Value], named: Sequence[Value]) -> Iterator[float]:
+    """A product or a rate needs its second operand `named`, or any two figures might excuse a wrong one."""
+
+    def says(cue: str) -> bool:
+        return re.search(cue, claim, re.IGNORECASE) is not None
+
+    alike, percent = ([step for cue, step in steps if says(cue)] for steps in (_STEPS, _PERCENT_STEPS))
     for first, second in permutations(operands, 2):
-        a, b = first.amount or 1.0, second.amount or 1.0
+        a, b, count = first.amount or 1.0, second.amount or 1.0, second.figure or 1.0
+        fits = first.dimension == value.dimension or not (first.dimension and value.dimension)
         if first.dimension == second.dimension:
-            if first.dimension == value.dimension or not (first.dimension and value.dimension):
-                yield from (step(a, b) for step in alike)
-            if value.kind == "percentage":
-                yield from (step(a, b) for step in percent)
-        if first.dimension == value.dimension and second.kind == "percentage":
-            yield from (a * b / 100, a * (1 - b / 100), a * (1 + b / 100))
-        elif first.dimension == second.dimension:
-            yield from [a / b] * bool(not value.dimension and b != 1 and re.search(_RATIO, claim, re.IGNORECASE))
-        elif first.dimension == value.dimension and second.figure != 1:
-            yield from (step(a, second.figure or 1.0) for step in mixed)
-    for statement_values in combinations(
-        [each.amount or 0.0 for each in operands if each.dimension == value.dimension], 3
-    ):
-        if re.search(SUM, claim, re.IGNORECASE):
-            yield sum(statement_values)
-        if re.search(MEAN, claim, re.IGNORECASE):
-            yield fmean(statement_values)
+            yield from (
+                step(a, b) for step in [*(alike if fits else ()), *(percent if value.kind == "percentage" else ())]
+            )
+            if not value.dimension and b != 1 and says(r"\btimes\b|ratio|倍"):
+                yield a / b
+        elif first.dimension == value.dimension and second.kind == "percentage":
+            if second in named or says(_APPLIES_A_RATE):
+                yield from (a * b / 100, a * (1 - b / 100), a * (1 + b / 100))
+        elif first.dimension == value.dimension and count != 1:
+            if not second.dimension and says(r"\bleft\b|remain|剩"):
+                yield a - count * first.size
+            if second in named or says(SUM):
+                yield a * count
+            if says(_RATIO):
+                yield a / count
+    for three in combinations([each.amount or 0.0 for each in operands if each.dimension == value.dimension], 3):
+        yield from (function(three) for cue, function in ((SUM, sum), (MEAN, fmean)) if says(cue))
 
 
 def _intervals(value: Value, values: Sequence[Value], now: datetime) -> list[float]:

@@ -12,6 +12,7 @@ from audit.facts.mentions import CLAUSE, Mention, mentions_of
 from audit.facts.outcome import Facts, mismatch
 from audit.facts.value import PERIOD, Limit, Value
 from audit.facts.values import ROUGHLY, values_in
+from audit.remarks import admits_a_conflict
 from audit.report import Issue
 from audit.statements import clause_around
 from groundwell.text.segments import Span
@@ -21,6 +22,7 @@ _NAMING = ("identifier", "date", "version")
 _SAME_SUBJECT = 0.75
 """The least `fit` at which a statement surely speaks of what the claim does."""
 _INSTANCE = re.compile(r"\b(?:can|could|may|able|allowed|if|when|works?|operates?)\b|^an? |[可能]|如果", re.IGNORECASE)
+_LOOSE_BOUND = re.compile(r"over|above|under|below|(?:more|less|fewer) than|at least|超过|不到|.*(?:\+|以上)$", re.I)
 _PRESENT = re.compile(r"\b(?:today|now|current(?:ly)?|this (?:year|month)|as of)\b|今[天年]|目前|现在", re.IGNORECASE)
 _NUMBERING = re.compile(r"(?:\b(?:option|method|part|tip|point|review|out of(?: a possible)?) #?|/)$", re.IGNORECASE)
 _MULTIPLE = re.compile(r"\b(?:(doubl)|(tripl)|(halv))ed\b|(翻倍|翻了一番)", re.IGNORECASE)
@@ -46,7 +48,7 @@ class ValueCheck:
         return [value for value in self.claim.values if not value.weak]
 
     def _check(self, value: Value) -> None:
-        mentions = sorted(mentions_of(value, self.claim, self.evidence), key=lambda each: each.rank, reverse=True)
+        mentions = mentions_of(value, self.claim, self.evidence)
         agreeing = [each for each in mentions if each.agrees]
         rivals = [each for each in mentions if not each.agrees and any(each.nearness[:-1]) and not each.value.weak]
         better = self._better_placed(value, rivals, agreeing) if agreeing else rivals
@@ -77,7 +79,7 @@ class ValueCheck:
 
     def _better_placed(self, value: Value, rivals: list[Mention], agreeing: list[Mention]) -> list[Mention]:
         """A value that the claim names in the same breath, as in "from 200 to 230", is no rival."""
-        if value.kind == "identifier":
+        if value.kind == "identifier" or admits_a_conflict(self.claim.statement):
             return []
         best = list({each.nearness: each for each in agreeing}.values())
         better = [rival for rival in rivals if all(rival.outranks(each) for each in best)]
@@ -106,13 +108,15 @@ class ValueCheck:
             if amount is None or stated.amount is None:
                 continue
             if value.limit and value.limit.side != "both" and not stated.limit:
-                near = 0.75 <= stated.amount / (amount or 1) <= 1.34
-                if near and (stated.amount >= amount) == (value.limit.side == "lower"):
+                if _is_round_for(stated.amount, amount, value, text) and (stated.amount >= amount) == (
+                    value.limit.side == "lower"
+                ):
                     self.facts.spellings[value.limit.span] = stated.text
                     return True
             elif stated.limit and not value.limit and rival.rank == rivals[0].rank:
-                inside, negated = stated.limit.admits(amount), is_negated(text)
-                if negated or (inside and (self.claim.polarity or _INSTANCE.search(text))):
+                inside, turned = stated.limit.admits(amount), is_negated(text) != is_negated(rival.statement.text)
+                instance = self.claim.polarity or _INSTANCE.search(text) or is_negated(text)
+                if instance and (inside != turned or (inside and not is_negated(text))):
                     limit = stated.limit.span.of(rival.statement.text)
                     self.facts.spellings[value.span] = limit if inside else _beyond(stated.limit, stated, amount)
                     return True
@@ -123,7 +127,7 @@ class ValueCheck:
             return False
         text = self.claim.statement
         known = [
-            *(claimed for claimed, _, _ in self.facts.agreed),
+            *(each for each in self._claimed if each is not value and self._is_stated(each)),
             *(each for each in values_in(self.question) if each.amount != value.amount),
         ]
         if not follows(value, text, self.evidence.closest(text, 3), known, self.now):
@@ -131,16 +135,23 @@ class ValueCheck:
         self.facts.spellings[value.span] = "一些" if has_cjk(text) else "some amount"
         return True
 
+    def _is_stated(self, value: Value) -> bool:
+        return any(each.agrees for each in mentions_of(value, self.claim, self.evidence))
+
     def _is_surely_wrong(self, value: Value, rivals: list[Mention], agreeing: list[Mention]) -> bool:
         """Counts, frequencies and the asker's own figures may be right though the evidence has them nowhere."""
         alike = bool(rivals) and (rivals[0].value.kind == value.kind or rivals[0].statement.is_row)
         contested = alike and rivals[0].fit >= _SAME_SUBJECT
         if agreeing:
             rival, own = rivals[0], agreeing[0]
-            clearly = rival.fit - own.fit >= 0.25 or rival.statement is own.statement or own.statement.is_row
+            clearly = (
+                rival.fit - own.fit >= 0.25
+                or (own.statement.is_row and own.statement.table == rival.statement.table)
+                or _are_parallel(rival, own)
+            )
             return clearly and (contested or (alike and rival.fits_best and rival.fit >= 0.4))
         if value.dimension == PERIOD:
-            return contested and CLAUSE in rivals[0].nearness
+            return alike and (contested or rivals[0].fits_best) and CLAUSE in rivals[0].nearness
         if value.kind == "number" and _NUMBERING.search(self.claim.statement, 0, value.span.start):
             return False
         in_words = value.kind in ("number", "date") and not any(map(str.isdecimal, value.text))
@@ -175,6 +186,22 @@ class ValueCheck:
                         self.facts.spellings[Span(*word.span())] = "fell" if word[3] else "增长" if word[4] else "rose"
                     else:
                         self.facts.hints["values_absent"] += 1
+
+
+def _is_round_for(stated: float, amount: float, value: Value, text: str) -> bool:
+    """ "Over 100" may stand for 131. "At most 100" names a limit, which 80 is not."""
+    digits = f"{abs(value.figure or 0):.0f}"
+    place = max(value.step / value.size, 10.0 ** (len(digits) - len(digits.rstrip("0")))) * amount / (value.figure or 1)
+    loose = value.limit and _LOOSE_BOUND.match(value.limit.span.of(text))
+    return bool(loose) and abs(stated - amount) < min(abs(place), abs(amount) / 2)
+
+
+def _are_parallel(rival: Mention, own: Mention) -> bool:
+    """Clauses of one sentence, of which the later does not merely lean on the earlier for its subject."""
+    if rival.statement is not own.statement:
+        return False
+    first, second = (each.statement.clause_of(each.value) for each in (rival, own))
+    return rival.value.span > own.value.span or not first.isdisjoint(second)
 
 
 def _in_the_unit_of(stated: Value, value: Value) -> float | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from audit.dossier import Dossier
 from audit.facts.outcome import Facts
@@ -30,7 +31,8 @@ _DENIED_BEFORE = re.compile(
 )
 _DENIED_AFTER = re.compile(
     r"\b(?:is|are|was|were|been)(?: \w+ly| also)?"
-    r"(?: not|n['’]t| un\w+| disabled| off| false| absent)\b|^\W*(?:no|not|none|false)\b",
+    r"(?: not|n['’]t| un\w+| disabled| off| false| absent)\b"
+    r"|^ (?:does ?n[o'’]t|lacks|excludes)\b|^\W*(?:no|not|none|false)\b",
     re.I,
 )
 _NOT_KNOWN = re.compile(
@@ -94,9 +96,13 @@ def _is_flag(field: Field) -> bool:
 def _own_words(field: Field, row: Statement) -> list[str]:
     """Without a prefix that several of the row's names share, as in "shipping_free" and "shipping_tracked"."""
     words = _WORD.findall(field.key.lower())
-    prefixes = Counter(each.key.lower().partition(" ")[0] for each in row.fields)
-    words = words[1:] if len(words) > 1 and prefixes[words[0]] > 2 else words
+    words = words[1:] if len(words) > 1 and _prefixes(row)[words[0]] > 2 else words
     return [word for word in words if word not in STOP_WORDS and stem(word, "en") not in _SAYS_ONLY_YES] or words
+
+
+@lru_cache(maxsize=8)
+def _prefixes(row: Statement) -> Counter[str]:
+    return Counter(each.key.lower().partition(" ")[0] for each in row.fields)
 
 
 def _named_at(claim: str, words: list[str]) -> Span | None:

@@ -8,13 +8,16 @@ from itertools import pairwise
 from audit.facts.value import Limit, Value
 from groundwell.text.segments import Span
 
-_MORE = r"(?:more|greater|higher|longer|larger|older) than|over|above|exceed(?:s|ed|ing)?|超过|高于|多于|大于"
-_LESS = r"(?:less|fewer|lower|shorter|smaller|younger) than|under|below|低于|少于|小于|不到|不足"
-_NOT = r"(?:\bno|\bnot|cannot|n't|never)(?: be)? |不[得能可应]?"
+_MORE = (
+    r"(?:more|greater|higher|longer|larger|older|heavier|bigger|wider|taller|later) than"
+    r"|over|above|exceed(?:s|ed|ing)?|超过|高于|多于|大于"
+)
+_LESS = r"(?:less|fewer|lower|shorter|smaller|younger|lighter|cheaper) than|under|below|低于|少于|小于|不到|不足"
+_NOT = r"(?:\bno|\bnot|cannot|n't|never)(?: \w+)? |不[得能可应]?"
 _OF = r"(?: \w+){0,3}?(?: (?:of|is|are))?:?"
 _BEFORE = re.compile(
-    rf"(?<![a-z])(?:(?P<upper>(?:{_NOT})(?:{_MORE})|{_LESS}|up to|at most|within|(?:limited to|capped at)"
-    rf"|(?:max(?:imum)?|limit){_OF}|[<≤]=?|(?:最多|最高|最长|最大|上限)\w{{0,4}}?)"
+    rf"(?<![a-z])(?:(?P<upper>(?:{_NOT})(?:{_MORE})|{_LESS}|up to|at most|within|(?:limited to|capped at|tops out at)"
+    rf"|(?:max(?:imum)?|limit){_OF}|[<≤]=?|(?:最多|最高|最长|最大|上限|限重?)\w{{0,4}}?)"
     rf"|(?:{_NOT})(?:{_LESS})|{_MORE}|at least|min(?:imum)?{_OF}|[>≥]=?|(?:至少|最少|最低|下限)\w{{0,4}}?) ?$",
     re.IGNORECASE,
 )

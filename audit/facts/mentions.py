@@ -1,21 +1,28 @@
 """Finds the evidence's values that agree with a claim's or could stand in its place, and what each is said of."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 
 from audit.claims import Claim
 from audit.dossier import Dossier
 from audit.facts.numerals import SCALES
+from audit.facts.units import UNITS
 from audit.facts.value import Value
 from audit.statements import Statement, clause_around, first_clause
 from groundwell.text.outline import refers_back
-from groundwell.text.terms import content_terms, fold
+from groundwell.text.terms import content_terms, fold, has_cjk
 
 _VARIANT = re.compile(r"\b[A-Z][A-Za-z]*-?\d+ ([A-Z][a-z]+)\b(?!:)")
 """The "Pro" of "X200 Pro"."""
 CLAUSE, _SENTENCE, _NEARBY = 3, 2, 1
+_FEW = 200
+_DECLARED_SCALE = re.compile(
+    r"(?:\bin |[(（$€£]|USD |EUR |单位[:：]) ?(thousand|[mb]illion|百万|[千万亿])", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +53,27 @@ class Mention:
         return owns_subject or all(near >= far for near, far in zip(mine, theirs, strict=True))
 
 
-def mentions_of(value: Value, claim: Claim, evidence: Dossier) -> Iterator[Mention]:
+def mentions_of(value: Value, claim: Claim, evidence: Dossier) -> list[Mention]:
+    """The best placed first. Long evidence is read through only if its likeliest statements lack the value."""
+    found = list(
+        _mentions(
+            value, claim, evidence, evidence.all if len(evidence.all) <= _FEW else evidence.likeliest(claim.statement)
+        )
+    )
+    if len(evidence.all) > _FEW and not any(each.agrees for each in found):
+        holders = (each for each in evidence.all if any(_agrees(value, stated, each) for stated in each.values))
+        found += _mentions(value, claim, evidence, list(islice(holders, _FEW)))
+    return sorted(found, key=lambda each: each.rank, reverse=True)
+
+
+def _mentions(value: Value, claim: Claim, evidence: Dossier, statements: Sequence[Statement]) -> Iterator[Mention]:
     subject = first_clause(claim.contexts[0]) if claim.contexts and refers_back(claim.statement) else ""
-    own = list(dict.fromkeys(content_terms(f"{subject} {clause_around(claim.statement, value.span)}")))
+    around = dict.fromkeys(content_terms(f"{subject} {clause_around(claim.statement, value.span)}"))
+    # Most pairs of Chinese characters that the evidence lacks are no words.
+    own = [term for term in around if term in evidence.holders or len(term) == 1 or not has_cjk(term)]
     wider = sorted(set(content_terms(first_clause(claim.statement))) - set(own) - set(content_terms(value.text)))
     said = fold(" ".join([claim.statement, *claim.contexts]))
-    for statement in evidence.all:
+    for statement in statements:
         for stated in statement.values:
             agrees = _agrees(value, stated, statement)
             if agrees or value.is_rival_of(stated) or _is_bare(value, stated, statement):
@@ -69,22 +91,24 @@ def _nearness(term: str, statement: Statement) -> int:
 
 
 def _is_bare(value: Value, stated: Value, statement: Statement) -> bool:
-    """A figure without a unit, in the claim or in a table, may stand for any amount."""
+    """A figure without a unit, in the claim, a table or a range, may stand for any amount."""
     amounts = value.amount is not None and stated.amount is not None and "time" not in (value.kind, stated.kind)
-    return amounts and (value.kind == "number" or (stated.kind == "number" and statement.is_row))
+    return amounts and (value.kind == "number" or (stated.kind == "number" and bool(statement.is_row or stated.limit)))
 
 
 def _agrees(value: Value, stated: Value, statement: Statement) -> bool:
     """Evidence may give a scale ("in millions") or a year once, for all its figures or dates."""
+    if statement.is_row and stated.kind == "number" and _has_another_unit(value, stated, statement):
+        return False
     if value.agrees_with(stated):
         return True
     text = statement.evidence.text
-    if statement.is_row and (figure := stated.figure) and value.figure and value.kind != "date":
-        unit = stated.dimension or value.dimension
-        sizes = (1.0, *scales_in(text))
+    if statement.is_row and stated.figure and value.figure and value.kind != "date":
+        unit = stated if stated.dimension else value
+        scaled = (stated.figure * size for size in (1.0, *scales_in(text)))
         return any(
-            value.agrees_with(replace(stated, meaning=figure * size, figure=figure * size, dimension=unit))
-            for size in sizes
+            value.agrees_with(replace(stated, meaning=each * unit.size, figure=each, dimension=unit.dimension))
+            for each in scaled
         )
     if isinstance(value.meaning, tuple) and isinstance(stated.meaning, tuple) and stated.meaning[0] is None:
         year = value.meaning[0]
@@ -98,7 +122,22 @@ def _agrees(value: Value, stated: Value, statement: Statement) -> bool:
     return False
 
 
+def _has_another_unit(value: Value, stated: Value, row: Statement) -> bool:
+    """A bare cell has the unit in its name, as in "Weight (kg)", or the currency that its row gives."""
+    if not value.dimension or value.figure != stated.figure:
+        return False
+    named = re.search(r"[(（]([^()]+)[)）]: $", row.text[: stated.span.start][-40:])
+    spellings = [named[1]] if named else [field.value for field in row.fields if value.kind == "money"]
+    units = [unit for each in spellings if (unit := UNITS.get(each.casefold())) and unit.kind == value.kind]
+    return bool(units) and not any(
+        each.dimension == value.dimension and math.isclose(each.size, value.size) for each in units
+    )
+
+
 @lru_cache(maxsize=16)
 def scales_in(text: str) -> list[float]:
-    lowered = text.lower()
-    return [size for name, size in SCALES.items() if (len(name) > 2 or not name.isascii()) and name in lowered]
+    """Those that the text declares for its figures: "in millions", "($ million)", "单位：万元"."""
+    return sorted(
+        {SCALES[each.lower()] for each in _DECLARED_SCALE.findall(text)}
+        | ({1e3} if "'000" in text or "’000" in text else set())
+    )

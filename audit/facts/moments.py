@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from audit.facts.numerals import ORDINALS, parse_numeral
 from audit.facts.value import PERIOD, Value
 from groundwell.text.segments import Span
+from groundwell.text.terms import fold
 
 Finder = Callable[[str], Iterator[Value]]
 
@@ -38,7 +39,7 @@ _TIME = re.compile(
     r"|\b(?P<word>noon|midday|midnight)\b",
     re.IGNORECASE,
 )
-_QUARTER = re.compile(r"\b(first|second|third|fourth)[ -]quarter\b|第?([一二三四1-4])季度", re.IGNORECASE)
+_QUARTER = re.compile(r"\b((?a:first|second|third|fourth))[ -]quarter\b|第?([一二三四1-4])季度", re.IGNORECASE)
 _PERIODS = {
     "hour": ("hourly", "小时"),
     "day": ("daily|nightly|every night", "[天日]"),
@@ -59,8 +60,8 @@ _PERIOD = re.compile(
 
 def _dates(form: re.Pattern[str]) -> Finder:
     def part(written: str | None) -> float | None:
-        if written and written[:3].lower() in _MONTHS:
-            return _MONTHS.index(written[:3].lower()) + 1
+        if written and fold(written)[:3] in _MONTHS:
+            return _MONTHS.index(fold(written)[:3]) + 1
         return parse_numeral(written) if written else None
 
     def find(text: str) -> Iterator[Value]:

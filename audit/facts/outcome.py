@@ -47,6 +47,18 @@ class Facts:
     def has_settled(self, span: Span) -> bool:
         return any(each.start <= span.start < each.end for each in self.spellings)
 
+    def is_beside_the_point(self, statement: Statement) -> bool:
+        """Once the claim's values are placed, a statement with only their rivals would just mislead a model."""
+        if not self.agreed or self.doubts or self.hints["values_derived"]:
+            return False
+        pairs = [
+            (value, stated) for value, _, _ in self.agreed if value.amount is not None for stated in statement.values
+        ]
+        placed = any(statement is each for _, _, each in self.agreed) or any(
+            value.agrees_with(stated) for value, stated in pairs
+        )
+        return not placed and any(value.is_rival_of(stated) and not stated.weak for value, stated in pairs)
+
     def respelt(self, claim: str) -> str:
         limit = len(claim)
         for (start, end), spelling in sorted(self.spellings.items(), reverse=True):

@@ -17,7 +17,7 @@ from groundwell.text.terms import is_negated
 
 _NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _DAY = (
-    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|(?-i:Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat|Sun))\b"
+    r"\b(?:(?a:(?:mon|tues|wednes|thurs|fri|satur|sun)days?)|(?-i:Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat|Sun))\b"
     r"|(?:周|星期)[一二三四五六日天]"
 )
 _DAYS = re.compile(

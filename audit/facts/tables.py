@@ -48,7 +48,7 @@ def check_tables(claim: Claim, evidence: Dossier, facts: Facts) -> None:
                     message = "The evidence holds only some of the rows, so this cannot be drawn from it."
                     facts.refuse(Issue(code="incompleteEvidence", message=message), rows[:1])
             elif len(rows) > 1:
-                _check_ranking(text, terms, rows, named, facts)
+                _check_ranking(text, rows, named, facts)
             if not is_negated(text) and not _RANKING.search(text):
                 _check_cells(named, facts)
 
@@ -78,6 +78,13 @@ def _columns(rows: list[Statement]) -> dict[str, dict[Statement, float]]:
             if (amount := _amount(field)) is not None:
                 columns[field.name][row] = amount
     return columns
+
+
+def _meant(columns: dict[str, dict[Statement, float]], text: str) -> dict[str, dict[Statement, float]]:
+    """Those whose names have most of the claim's words. "Cheapest" is said of a price."""
+    terms = set(content_terms(text + " price cost rate fee" * bool(re.search("(?i)cheap|expensive", text))))
+    shared = {name: len(terms.intersection(content_terms(name))) for name in columns}
+    return {name: column for name, column in columns.items() if shared[name] == max(shared.values())}
 
 
 def _is_whole(rows: list[Statement]) -> bool:
@@ -114,7 +121,7 @@ def _settle_aggregates(claim: Claim, rows: list[Statement], named: list[Cell], f
     groups = [*groups, [row for row, _ in named]] if named else [rows]
     results: list[float] = []
     for cue, function in ((SUM, sum), (MEAN, fmean)):
-        for column in _columns(rows).values() if re.search(cue, text, re.IGNORECASE) else ():
+        for column in _meant(_columns(rows), text).values() if re.search(cue, text, re.IGNORECASE) else ():
             picked = [[column[row] for row in group if row in column] for group in groups]
             results += [
                 function(each) * size
@@ -124,7 +131,7 @@ def _settle_aggregates(claim: Claim, rows: list[Statement], named: list[Cell], f
             ]
     counts = (
         [len(group) for group in groups if len(group) > 1]
-        if _COUNTS.search(text) or re.search(SUM, text, re.IGNORECASE)
+        if _COUNTS.search(text) or re.search(SUM, text, re.IGNORECASE) or values[0].span.start == 0
         else []
     )
     for value in values:
@@ -134,7 +141,22 @@ def _settle_aggregates(claim: Claim, rows: list[Statement], named: list[Cell], f
             facts.spellings[value.span] = "一些" if has_cjk(text) else "some"
             facts.hints["values_derived"] += 1
             found = True
+        elif (
+            len(groups) == 2
+            and len(groups[0]) > 1
+            and value.amount in range(len(rows) + 1)
+            and _counts_rows(value, text, rows)
+            and not _is_in(value, rows)
+            and _is_whole(rows)
+            and not is_negated(text)
+        ):
+            facts.spellings[value.span] = value.text
+            facts.mismatch("number", value.text, str(len(groups[0])), *groups[0][:3])
     return found
+
+
+def _is_in(value: Value, rows: list[Statement]) -> bool:
+    return any(value.agrees_with(each) for row in rows for each in row.values)
 
 
 def _counts_rows(value: Value, text: str, rows: list[Statement]) -> bool:
@@ -143,17 +165,19 @@ def _counts_rows(value: Value, text: str, rows: list[Statement]) -> bool:
     return value.kind == "number" and not set(counted).intersection(content_terms(" ".join(_columns(rows))))
 
 
-def _check_ranking(text: str, terms: set[str], rows: list[Statement], named: list[Cell], facts: Facts) -> None:
+def _check_ranking(text: str, rows: list[Statement], named: list[Cell], facts: Facts) -> None:
     """ "Lyon has the most seats", or "more seats than Porto"."""
     word, subjects = _RANKING.search(text), list(dict.fromkeys(row for row, _ in named))
     if not word or is_negated(text) or len(subjects) != (2 if re.search(r"\bthan\b|比", text) else 1):
         return
-    columns = _columns(rows)
-    meant = [name for name in columns if terms.intersection(content_terms(name))] or list(columns)
+    columns = _meant(_columns(rows), text)
+    meant = list(columns)
     if len(meant) != 1 or not all(row in columns[meant[0]] for row in subjects):
         return
     column, label = columns[meant[0]], dict(reversed(named))
     subjects.sort(key=lambda row: text.casefold().find(label[row].value.casefold()))
+    if len(subjects) == 1 and re.search(r"\b(?:with|that|among|without)\b", text):
+        return  # It ranks only some of the rows.
     field = subjects if len(subjects) == 2 else list(column)
     best = (max if word["top"] or word["zh_top"] else min)(field, key=column.__getitem__)
     if column[best] == column[subjects[0]]:

@@ -14,7 +14,8 @@ class Unit(NamedTuple):
 
 _DAY = 86_400
 _SPELLINGS: dict[Unit, str] = {
-    Unit("percentage", "percent"): "%|％|percent|per cent|百分之",
+    Unit("percentage", "percent"): "%|％|percent|per cent|百分之|percentage point|个百分点",
+    Unit("percentage", "percent", 0.01): "basis point",
     Unit("money", "dollar"): "$|US$|USD|dollar|美元",
     Unit("money", "dollar", 0.01): "cent|美分",
     Unit("money", "euro"): "€|EUR|euro|欧元",
@@ -39,7 +40,7 @@ _SPELLINGS: dict[Unit, str] = {
     Unit("quantity", "byte", 1e12): "TB|terabyte",
     Unit("quantity", "gram", 0.001): "mg|milligram|毫克",
     Unit("quantity", "gram"): "g|gram|克",
-    Unit("quantity", "gram", 453.592): "lb|pound",
+    Unit("quantity", "gram", 453.592): "lb|pound|磅",
     Unit("quantity", "gram", 28.3495): "oz|ounce",
     Unit("quantity", "gram", 1e3): "kg|kilogram|公斤|千克",
     Unit("quantity", "gram", 1e6): "tonne|ton|吨",
@@ -52,6 +53,7 @@ _SPELLINGS: dict[Unit, str] = {
     Unit("quantity", "metre", 1609.344): "mile|英里",
     Unit("quantity", "litre", 0.001): "ml|millilitre|milliliter|毫升",
     Unit("quantity", "litre"): "litre|liter|升",
+    Unit("quantity", "litre", 1e3): "cubic metre|cubic meter|m³|立方米",
     Unit("quantity", "celsius"): "°C|° C|ºC|℃|degrees C|degrees Celsius|摄氏度",
     Unit("quantity", "fahrenheit"): "°F|° F|ºF|℉|degrees F|degrees Fahrenheit|华氏度",
     Unit("quantity", "watt"): "W|watt|瓦",

@@ -75,15 +75,19 @@ class Value:
             # Miles to kilometres never comes out even, as metres to kilometres does.
             decimal = self.dimension == stated.dimension and round(math.log10(self.size / stated.size), 9).is_integer()
             inexact = self.kind == "quantity" and not decimal
-            return self.rounds(same) if self.rough or inexact else math.isclose(mine, same, rel_tol=1e-12)
+            if stated.weak and stated.rough:  # "A third" is 33%.
+                return stated.rounds(mine, 0.03)
+            return self.rounds(same, 0.15) if self.rough or inexact else math.isclose(mine, same, rel_tol=1e-12)
         if self.figure is not None and self.figure == stated.figure:
             bare = not (self.dimension and stated.dimension)
             return bare or may_mean(self.text, stated.dimension) or may_mean(stated.text, self.dimension)
         return mine == stated.text or theirs == self.text or (isinstance(mine, str) and mine == theirs)
 
-    def rounds(self, amount: float) -> bool:
-        """Whether this is the amount, to as many digits as are written."""
-        return self.amount is not None and math.isclose(self.amount, amount, rel_tol=1e-9, abs_tol=self.step * 0.5001)
+    def rounds(self, amount: float, most: float) -> bool:
+        """Whether this is the amount, to as many digits as are written, and off by at `most` that share of it."""
+        relative = math.inf if self.dimension in ("celsius", "fahrenheit") else most * abs(amount)
+        slack = min(self.step * 0.5001, relative)
+        return self.amount is not None and math.isclose(self.amount, amount, rel_tol=1e-9, abs_tol=slack)
 
     def is_rival_of(self, other: "Value") -> bool:
         """Whether one could be written in the other's place."""

@@ -40,6 +40,8 @@ _NUMBERS_A_STEP = re.compile(
 )
 """Or ends a span of days or years: "April 18-26", "2018-19"."""
 _LIST_NUMBER = re.compile(r"(?:^|(?<=[a-z]\.))\d\d?(?:[.)]? +[A-Z][a-zT]|[)）])|(?<=[(（])\d[)）]|(?<=\[)\d+\]|\dD\b")
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_FRACTION = re.compile(rf"\b(?:(a|one|two|three)[ -]|(?=half))({'|'.join(_PARTS)})s?(?= of\b| the\b)", re.I | re.ASCII)
 _COUNTED = re.compile("[个名位次件台人项种条家张份层倍类级间]")
 
 
@@ -47,7 +49,7 @@ def values_in(text: str) -> list[Value]:
     """In order of position. Each character belongs to at most one value."""
     found: list[Value] = []
     left = text
-    for finder in (_addresses, *MOMENTS, _versions, _codes, _amounts):
+    for finder in (_addresses, *MOMENTS, _versions, _codes, _fractions, _amounts):
         if new := list(finder(left)):
             found += [replace(value, text=value.span.of(text)) for value in new]
             characters = list(left)
@@ -72,6 +74,12 @@ def _codes(text: str) -> Iterator[Value]:
         yield Value("identifier", Span(*match.span()), match[0].casefold().replace("-", ""))
 
 
+def _fractions(text: str) -> Iterator[Value]:
+    for match in _FRACTION.finditer(text):
+        share = 100 * (parse_numeral(match[1] or "a") or 1) / _PARTS[match[2].lower()]
+        yield Value("percentage", Span(match.start(), match.end()), share, "percent", step=5.0, rough=True, weak=True)
+
+
 def _amounts(text: str) -> Iterator[Value]:
     """The first figure of a range, as in "3 to 5 days", takes the unit of the second, and "$3-5" the reverse."""
     matches = list(_AMOUNT.finditer(text))
@@ -90,9 +98,6 @@ def _amounts(text: str) -> Iterator[Value]:
         if re.fullmatch(r"(?:1\d|2[01])\d\d", match[0]) and not unit.dimension and scale == 1:
             yield Value("date", span, (number, None, None), figure=number, weak=text.startswith("s", span.end))
             continue
-        if numeral.startswith("half") and not unit.dimension and scale == 1:
-            yield Value("percentage", span, 50.0, "percent", step=10.0, rough=True, weak=True)
-            continue
         about = bool(ROUGHLY.search(text, max(0, span.start - 16), span.start) or match["more"] or match["odd"])
         size = scale * unit.size
         yield Value(
@@ -101,7 +106,8 @@ def _amounts(text: str) -> Iterator[Value]:
             number * size,
             unit.dimension,
             figure=number * scale,
-            step=_last_place(numeral if numeral[0].isdecimal() else f"{abs(number):g}", about) * size,
+            step=_last_place(numeral if numeral[0].isdecimal() else f"{abs(number):f}".rstrip("0").rstrip("."), about)
+            * size,
             rough=about or scale > 1,
             weak=numeral in ("a", "an") or (not unit.dimension and _is_weak(numeral, text, span)),
         )
@@ -125,5 +131,7 @@ def _is_weak(numeral: str, text: str, span: Span) -> bool:
             _NUMBERS_A_STEP.search(text, max(0, span.start - 24), span.start) or _LIST_NUMBER.match(text, span.start)
         )
     if numeral.isascii():
-        return numeral in ("one", "first") or (numeral in ORDINALS and text.startswith(",", span.end))
+        return numeral in ("one", "first", "half", "half a", "half an") or (
+            numeral in ORDINALS and text.startswith(",", span.end)
+        )
     return numeral == "一" or not _COUNTED.match(text, span.end)

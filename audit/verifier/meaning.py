@@ -10,7 +10,6 @@ from groundwell.text.language import language_of
 from groundwell.text.terms import content_terms
 from inference.models import Models
 
-_CANDIDATES = 6
 _PREMISE_BYTES = 640
 
 
@@ -26,7 +25,7 @@ class Meaning:
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """Whether the evidence says `claim`. `closest` are the statements that share its words, and `others` the rest."""
+    """Whether the evidence says `claim`. `closest` are its best statements by words; `others` may be by meaning."""
 
     claim: str
     closest: Sequence[Statement]
@@ -43,11 +42,7 @@ class Reader:
 
     def read(self, questions: Sequence[Question]) -> list[Meaning]:
         """Each claim is read once, against its closest statements by words and its closest by meaning."""
-        # Where no word is shared, as across languages, only the encoder can find the place.
-        pools = [
-            list(dict.fromkeys([*each.closest, *each.others]))[: _CANDIDATES if each.closest else None]
-            for each in questions
-        ]
+        pools = [list(dict.fromkeys([*each.closest, *each.others])) for each in questions]
         self._compare([(each.text, asked.claim) for asked, pool in zip(questions, pools, strict=True) for each in pool])
         chosen, similarities = [], []
         for asked, pool in zip(questions, pools, strict=True):

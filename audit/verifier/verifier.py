@@ -15,12 +15,13 @@ from audit.verifier.wording import Wording, compare_wording
 from groundwell.text.terms import is_negated
 
 _CLOSEST = 4
+_CANDIDATES = 6
 _MOST_CLAIMS = 12
 """An answer with more claims counts as having so many."""
 _FEW_CLAIMS = 3
 _BRIEF, _CLOSE = 9, 0.33
 _CHANGES = ("negation_changed", "negated_words_changed", "voice_changed", "bounds_turned", "function_words_changed")
-_UNSURE = (0.1, 0.88)
+_WORTH_READING = (0.1, 0.88)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,28 +31,43 @@ class Probe:
     question: Question
     wording: Wording
     signals: Signals
+    transplanted: bool
 
     @classmethod
-    def of(cls, claim: Claim, facts: Facts, evidence: Dossier, question: str, claims: int) -> "Probe":
-        """`claims` counts those of the whole answer: the more there are, the less often any one is false."""
+    def of(
+        cls, claim: Claim, facts: Facts, evidence: Dossier, question: str, claims: int, *, transplanted: bool
+    ) -> "Probe":
+        """`claims` counts those of the whole answer: the more there are, the less often any one is false.
+
+        A `transplanted` claim repeats a statement after another lead-in or sentence, and is read with that.
+        """
         text = facts.respelt(claim.statement)
         if claim.short:
             evidence = evidence.answering(question)
-        closest = evidence.closest(text, _CLOSEST)
-        if claim.lead_in and (is_negated(claim.lead_in) or any(each.denies_its_list for each in closest[:1])):
-            text = f"{claim.lead_in} {text}"
+        closest = [each for each in evidence.closest(text, _CLOSEST) if not facts.is_beside_the_point(each)]
+        if transplanted or (
+            claim.lead_in and (is_negated(claim.lead_in) or any(each.denies_its_list for each in closest[:1]))
+        ):
+            text = f"{claim.antecedent} {text}".strip()
+            closest = list(dict.fromkeys([*closest[:1], *evidence.closest(text, _CLOSEST)]))
         wording = compare_wording(text, claim, closest, evidence, question)
         hints = {name: float(facts.hints[name]) for name in get_args(Hint)}
         signals = wording.signals | hints | {"claims": math.log(min(claims, _MOST_CLAIMS))}
-        return cls(Question(text, closest, evidence.likeliest(text)), wording, signals)
+        # Where words cannot find the place, as across languages, the encoder has to read it all.
+        lost = not closest or signals["other_script"]
+        others = [each for each in evidence.all if each.text] if lost else evidence.likeliest(text)[:_CANDIDATES]
+        others = [each for each in others if not facts.is_beside_the_point(each)]
+        return cls(Question(text, closest, others), wording, signals, transplanted)
 
     def needs_models(self, support: float) -> bool:
         """Words cannot judge a translation, or a small change to one statement. A few claims are cheap to read."""
         signals = self.signals
         changed = signals["kept_in_order"] < 1 or any(signals[name] for name in _CHANGES)
         looks_edited = changed and signals["words"] <= _BRIEF and signals["kept_of_statement"] >= _CLOSE
-        always = signals["claims"] <= math.log(_FEW_CLAIMS) or signals["other_script"] or looks_edited
-        return bool(always) or _UNSURE[0] <= support <= _UNSURE[1]
+        always = (
+            signals["claims"] <= math.log(_FEW_CLAIMS) or signals["other_script"] or looks_edited or self.transplanted
+        )
+        return bool(always) or _WORTH_READING[0] <= support <= _WORTH_READING[1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +89,9 @@ def weigh(probes: Sequence[Probe], reader: Reader, calibration: Calibration) -> 
         [signals[at] | model_signals(probes[at], each) for at, each in zip(unsure, meanings, strict=True)]
     )
     for at, meaning, support in zip(unsure, meanings, closer, strict=True):
-        # A few words change little of their sentence, so the trees see less of a fault than the model does.
+        # Words show little of a fault in a short answer, and none in a transplanted claim.
         support *= 1 - meaning.contradiction * probes[at].signals["short_answer"]
+        support = min(support, meaning.entailment) if probes[at].transplanted else support
         weights[at] = Weight(support, meaning.statements, opposition(probes[at], meaning) >= 0.5)
     return weights
 

@@ -21,18 +21,17 @@ _ABOUT_THE_EVIDENCE = re.compile(
     re.IGNORECASE,
 )
 _HEDGE = re.compile(r"\b(?:may|might|could|likely|possibly|perhaps|seems?|appears?|suggests?)\b|可能", re.IGNORECASE)
-_TURNING = frozenset(terms_of("all some any may must can should will or if from to"))
+TURNING = frozenset(terms_of("all some any may must can should will or if from to"))
 """Function words on which a meaning may turn."""
 _NEAR_NEGATION = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Wording:
-    """`novel` are the claim's words that the evidence has nowhere, and `borrowed` those that it has only elsewhere."""
+    """`novel` are the claim's words that the evidence has nowhere."""
 
     signals: dict[str, float]
     novel: list[str]
-    borrowed: list[str]
 
 
 def compare_wording(text: str, claim: Claim, closest: Sequence[Statement], evidence: Dossier, question: str) -> Wording:
@@ -80,12 +79,12 @@ def compare_wording(text: str, claim: Claim, closest: Sequence[Statement], evide
         "evidence_size": math.log(1 + len(evidence.holders)),
     }
     edits = _edits(text, said, closest[0] if closest else None)
-    return Wording({name: float(value) for name, value in (signals | edits).items()}, unasked, borrowed)
+    return Wording({name: float(value) for name, value in (signals | edits).items()}, unasked)
 
 
 def _edits(text: str, said: list[Word], statement: Statement | None) -> dict[str, float]:
     """The claim as an edit of its closest statement: what was swapped, put in, moved or negated."""
-    source = statement.words if statement else []
+    source, stated = (statement.words, statement.text) if statement else ([], text)
     mine, theirs = ([word.stem for word in each if word.content] for each in (said, source))
     steps = SequenceMatcher(None, theirs, mine, autojunk=False).get_opcodes()
     swaps = [(end - start, stop - begin) for step, start, end, begin, stop in steps if step == "replace"]
@@ -98,19 +97,15 @@ def _edits(text: str, said: list[Word], statement: Statement | None) -> dict[str
         "phrases_swapped": len(swaps),
         "words_put_in": sum(stop - begin for step, _, _, begin, stop in steps if step == "insert"),
         "moved": sum(moved) / (len(moved) or 1),
-        "voice_changed": bool(statement)
-        and bool(_PASSIVE.search(text)) != bool(_PASSIVE.search(statement.text if statement else "")),
-        "negation_changed": bool(statement)
-        and is_negated(text) != (is_negated(statement.text) or statement.denies_its_list)
-        if statement
-        else False,
+        "voice_changed": bool(_PASSIVE.search(text)) != bool(_PASSIVE.search(stated)),
+        "negation_changed": is_negated(text) != (is_negated(stated) or bool(statement and statement.denies_its_list)),
         "function_words_changed": len(_turning(said) ^ _turning(source)),
         "negated_words_changed": len((_negated(said) ^ _negated(source)).intersection(shared)),
     }
 
 
 def _turning(words: Sequence[Word]) -> set[str]:
-    return {word.stem for word in words if word.stem in _TURNING}
+    return {word.stem for word in words if word.stem in TURNING}
 
 
 def _negated(words: Sequence[Word]) -> set[str]:

@@ -1,6 +1,5 @@
 """What a real LLM's answers are like before the audit and after it, judged by gold spans and not by the auditor."""
 
-import asyncio
 import random
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from sqlalchemy import select
 from app.indexing import Progress
 from app.service import Service
 from app.turn.drafting import declines
+from evals import loop
 from evals.answers import Case, cases_of, index_dataset
 from evals.datasets import Dataset
 from groundwell.errors import SettingsError
@@ -53,7 +53,7 @@ def measure_gate(service: Service, dataset: Dataset, scratch: Path, sample: int,
             progress("Asking", done, len(chosen))
         return trials
 
-    return asyncio.run(run())
+    return loop.run(run())
 
 
 def print_trials(trials: list[Trial]) -> None:

@@ -1,6 +1,7 @@
 """Labelled answers: those of a folder of data sets, and those made from pairs of edits."""
 
 import random
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +18,14 @@ from groundwell.text.segments import Span
 
 EDITS = Path(__file__).with_name("edits.jsonl")
 FOLDS = 5
-PAIRS, PAIRS_AMONG_OTHERS = "edits", "edits in longer answers"
+PAIRS, PAIRS_AMONG_OTHERS, ADDITIONS = "edits", "edits in longer answers", "generated additions"
+_DETAILS = [
+    "by cheque", "on request", "in writing", "at no charge", "for members", "in Canada", "on weekdays", "by default",
+    "for legal reasons", "without notice", "after an inspection", "with a manager's consent", "through the portal",
+    "for a small fee", "in winter", "automatically", "in person", "for new customers", "by law", "under supervision",
+    "until further notice", "at head office", "to save money", "and is insured", "as in Europe", "overnight",
+]  # fmt: skip
+_FRAMES = ["{}", "In short, {}", "Note that {}", "Specifically, {}", "As a rule, {}", "Also, {}", "Overall, {}"]
 
 
 class _Span(BaseModel):
@@ -67,8 +75,8 @@ def read_labelled(path: Path) -> list[Labelled]:
 
 
 def training_pairs() -> list[Labelled]:
-    """Our own pairs, alone and among other sentences."""
-    return [*read_pairs(EDITS, PAIRS), *_among_others()]
+    """Our own pairs, alone, among other sentences, and with a detail added."""
+    return [*read_pairs(EDITS, PAIRS), *_among_others(), *_with_additions()]
 
 
 def _holds_pairs(file: Path) -> bool:
@@ -113,6 +121,26 @@ def _among_others() -> Iterator[Labelled]:
             case = _case(f"{before}{sentence}\n\n{after}", evidence, "")
             spans = (Span(len(before), len(before) + len(sentence)),) * false
             yield Labelled(PAIRS_AMONG_OTHERS, "", pair.evidence, case, false, spans)
+
+
+def _with_additions() -> Iterator[Labelled]:
+    """A sentence of evidence as it stands or reworded, with and without a detail that nothing supports."""
+    generator = random.Random(0)
+    for pair in read_rows(EDITS, _Pair):
+        if (
+            not pair.question
+            and re.fullmatch(r"[A-Z][ -~]+\.", pair.evidence)
+            and re.fullmatch(r"[ -~]+\.", pair.faithful)
+        ):
+            first = pair.evidence.split(". ")[0].rstrip(".")
+            said = generator.choice([first, first, pair.faithful[:-1]])
+            frame = generator.choice(_FRAMES)
+            said = frame.format(
+                said if frame == "{}" else re.sub(r"^(?:The|An?)\b", lambda word: word[0].lower(), said)
+            )
+            detail = generator.choice([each for each in _DETAILS if each.split()[-1] not in pair.evidence])
+            for answer, false in ((f"{said}.", False), (f"{said} {detail}.", True)):
+                yield Labelled(ADDITIONS, "", pair.evidence, _case(answer, [pair.evidence], ""), false)
 
 
 def _case(answer: str, texts: list[str], question: str) -> Case:

@@ -190,4 +190,7 @@ turn_sources = Table(
     Column("document", BigInteger, primary_key=True, index=True),
     Column("version", Integer, primary_key=True),
     Column("cited", Boolean, nullable=False),
+    # As the document was then. The digest is empty if it had changed before the turn ended.
+    Column("digest", Text, nullable=False),
+    Column("restricted", Boolean, nullable=False),
 )

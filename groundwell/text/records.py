@@ -89,7 +89,13 @@ def records_of(node: Any, path: str = "", owner: str = "") -> Iterator[Record]:
 def _located(node: Any, tokens: Iterator[re.Match[str]], start: int | None = None) -> Any:
     """The tree with each scalar's place, from its key on. Keys and scalars come in the order of the tokens."""
     if isinstance(node, tuple):
-        return {key: _located(value, tokens, next(tokens).start()) for key, value in node}
+        fields: dict[str, Any] = {}
+        for key, value in node:
+            span = Span(*next(tokens).span())
+            # A key that comes twice is kept twice, since either value may be the one that is read.
+            name = f"{key}{' ' * len(fields)}" if key in fields else key
+            fields[name] = _Located("none", span) if value in ([], ()) else _located(value, tokens, span.start)
+        return fields
     if isinstance(node, list):
         return [_located(item, tokens) for item in node]
     token = next(tokens)
@@ -109,4 +115,4 @@ def _field(parent: str, key: str, node: Any) -> Field:
 
 
 def _spaced(name: str) -> str:
-    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).strip()

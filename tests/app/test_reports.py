@@ -146,3 +146,12 @@ def test_a_report_shows_no_text_that_its_reader_may_not_read(site):
         hidden = report(site, Principal())
         assert (hidden.summary.answers, hidden.entries[0].withheld) == (1, True)
         assert not any(word in hidden.model_dump_json() for word in ("9,000", "bonus", "payroll"))
+
+
+def test_opening_a_document_does_not_open_what_it_used_to_say_or_what_others_asked(site):
+    site.index({"plan.md": "---\nreaders: board\n---\nThe Porto office closes in March."})
+    assert site.ask("When does the Porto office close?").answer
+    site.index({"plan.md": "---\nreaders: board, staff\n---\nNothing is decided."})
+    site.ask("How do I report Bob?", principal=Principal(user="alice"))
+    shown = report(site, Principal(groups=frozenset({"staff"}))).model_dump_json()
+    assert not any(word in shown for word in ("Porto", "Bob"))

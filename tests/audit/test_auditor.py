@@ -210,3 +210,90 @@ def test_the_audit_fails_closed_without_its_model(audit, models, tmp_path):
     broken = replace(models.english, verifier=str(tmp_path))
     report = audit("Refunds take 14 days.", auditor=Auditor(Models(broken, broken, tmp_path / "cache"), AuditOptions()))
     assert (report.passed, codes(report)) == (False, ["auditUnavailable"])
+
+
+PLANS = "| Plan | Price | Seats |\n|---|---|---|\n| Starter | $19 | 3 |\n| Team | $79 | 15 |"
+DRILL = "| Tool | Warranty | Weight (kg) |\n|---|---|---|\n| Drill | 2 years | 5 |"
+BANNED = "The following items are prohibited:\n\n- Knives\n- Fireworks"
+TIERS = "The Basic plan is for individuals. It costs $10 per month. The Pro plan is for teams. It costs $50 per month."
+LEAVE = "## Employees\n\nPaid leave is 25 days a year.\n\n## Contractors\n\nThey send an invoice."
+
+
+@pytest.mark.parametrize(
+    ("evidence", "right", "wrong"),
+    [
+        (DRILL, "The drill has a warranty of 24 months.", "The drill has a warranty of 2 months."),
+        (DRILL, "The drill weighs 5 kg.", "The drill weighs 5 g."),
+        (f"We served a million guests.\n\n{TABLE}", "Lyon has 80 seats.", "Lyon has 80 million seats."),
+        ('{"total": 184.5, "currency": "EUR"}', "The total is €184.50.", "The total is $184.50."),
+        (
+            "Shipping is free for orders over $50. Orders ship in 3 days.",
+            "Orders over $50 ship free.",
+            "Shipping is free for orders over $150.",
+        ),
+        ("The Pro plan costs $20 and includes 3 seats.", "The Pro plan costs $20.", "The Pro plan costs $60."),
+        ("The deposit is $500. It earns 20% interest.", "The deposit earns $100 in interest.", "The deposit is $100."),
+        (
+            "The maximum parcel weight is 30 kg.",
+            "Parcels can't be heavier than 30 kg.",
+            "Parcels can't be heavier than 50 kg.",
+        ),
+        ("The salary is $118,000.", "The salary is over $100,000.", "The salary is at most $128,000."),
+        ("Revenue was $1.49 million.", "Revenue was $1.5 million.", "Revenue was $1 million."),
+        (PLANS, "### Team\n- Price: $79", "### Team\n- Price: $19"),
+        (PLANS, "**Starter**\n\n- Seats: 3", "**Starter**\n\n- Seats: 15"),
+        (BANNED, "These items are prohibited:\n- Knives", "You may bring these items:\n- Knives"),
+        (
+            TIERS,
+            "The Pro plan is for teams. It costs $50 per month.",
+            "The Basic plan is for individuals. It costs $50 per month.",
+        ),
+        (LEAVE, "## Employees\nPaid leave is 25 days a year.", "## Contractors\nPaid leave is 25 days a year."),
+        (POLICY, "The documents do not mention a cafeteria.", "The documents do not mention that the CEO was jailed."),
+        (POLICY, "I don't have the exact date.", "I don't have the exact date, refunds usually take 90 days."),
+        (POLICY, "Refunds take 14 days (see source 1).", "Refunds take 14 days (minus 500 euros source 1)."),
+        (
+            POLICY,
+            "Gift cards cannot be exchanged for cash as follows:\n- Refunds take 14 days",
+            "Gift cards can be exchanged for cash as follows:\n- Refunds take 14 days",
+        ),
+        (
+            '{"name": "Cake", "allergens": ["nuts"]}',
+            '{"name": "Cake", "allergens": ["nuts"]}',
+            '{"name": "Cake", "allergens": []}',
+        ),
+        ('{"days": 14}', '{"days": 14}', '{"days": 90, "days": 14}'),
+        (
+            "Open 08:30-18:00 on weekdays and 09:00-13:00 on Saturdays.",
+            "On Saturdays it closes at 1 pm.",
+            "On Saturdays it closes at 3 pm.",
+        ),
+        ("A quarter of all shipments were late.", "25% of shipments were late.", "35% of shipments were late."),
+    ],
+)
+def test_no_likeness_or_coincidence_excuses_a_claim(audit, evidence, right, wrong):
+    assert audit(right, evidence).passed
+    assert not audit(wrong, evidence).passed
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Meals are capped at $60 per day [1].\n\nSources:\n[1] Expenses",
+        "The sources differ. Meals are capped at $60 per day [1].",
+        "具体如下：\n- Meals are capped at $60 per day [1].",
+        "| Item | Limit |\n|---|---|\n| Meals | $60 per day [1] |",
+        "Alcohol is not reimbursed [1].",
+    ],
+)
+def test_the_usual_trimmings_of_an_answer_are_no_fault(audit, answer):
+    expenses = {"text": "Meals are capped at $60 per day. Alcohol is not reimbursed.", "title": "Expenses"}
+    assert audit(answer, expenses, question="What can I claim?").issues == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence"),
+    [("答案：", "退款"), ("It is open on Monday in Q1.", "FİRST QUARTER: OPEN ON FRİDAY, APRİL 5.")],
+)
+def test_odd_letters_and_empty_answers_do_not_crash(audit, answer, evidence):
+    assert not any(each.verdict == "grounded" for each in audit(answer, evidence, question="退款需要多少天？").claims)

@@ -95,3 +95,16 @@ def test_a_cascade_asks_only_about_what_is_unsure(audit, models):
 
 def test_local_mode_never_asks(judged):
     assert judged(TRUE, ruling(1, "unsupported"), mode="local")[2].shaped_prompts == []
+
+
+def test_facts_beyond_those_that_are_ruled_on_are_not_lost(judged):
+    goods = ["pens", "ink", "paper", "glue", "tape", "clips", "files", "rulers", "firearms"]
+    answer = f"The shop sells {', '.join(goods)}."
+    *_, llm = judged(answer, facts=[f"The shop sells {each}." for each in goods], evidence=["The shop sells pens."])
+    assert "firearms" in llm.shaped_prompts[-1][1].text
+
+
+def test_the_judge_cannot_overrule_a_value_in_a_question(audit, models):
+    llm = ScriptedModel(Rulings={"rulings": [ruling(1, "supported", "Refunds are issued within 14 days.")]})
+    auditor = Auditor(models, AuditOptions(mode="llm"), llm)
+    assert not audit("Yes.", question="Are refunds issued within 90 days?", auditor=auditor).passed

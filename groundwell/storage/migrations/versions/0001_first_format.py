@@ -122,6 +122,8 @@ def upgrade() -> None:
         sa.Column("document", sa.BigInteger(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("cited", sa.Boolean(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("restricted", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("turn", "document", "version"),
     )
