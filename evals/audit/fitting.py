@@ -12,7 +12,7 @@ from audit.examination import Examination
 from audit.verifier.calibration import Calibration, Forest, Signals, risk_signals
 from audit.verifier.meaning import Reader
 from audit.verifier.verifier import Probe, model_signals
-from evals.audit.labelled import Labelled
+from evals.audit.labelled import PAIRS_AMONG_OTHERS, Labelled
 from groundwell.text.terms import content_terms
 
 Examined = tuple[Labelled, Examination]
@@ -45,16 +45,18 @@ class Example:
 def examples_of(examined: Sequence[Examined]) -> list[Example]:
     """Faithful and unfaithful answers weigh the same within a task, and a task weighs by the root of its sources.
 
-    Where a label does not say which claim is wrong, it is the one that the words favour least.
+    Labels that place the fault count double. Where one does not say which claim is wrong, it is the least covered.
     """
     sizes = Counter((each.dataset, each.task, each.hallucinated) for each, _ in examined)
     sources = Counter(key[:2] for key in {(each.dataset, each.task, each.source) for each, _ in examined})
+    spanned = {each.dataset for each, _ in examined if each.spans} - {PAIRS_AMONG_OTHERS}
     examples = []
     for answer, examination in examined:
+        task = answer.dataset, answer.task
         weight = (
-            30
-            * math.sqrt(min(sources[answer.dataset, answer.task], 300))
-            / sizes[answer.dataset, answer.task, answer.hallucinated]
+            (60 if answer.dataset in spanned else 30)
+            * math.sqrt(min(sources[task], 300))
+            / sizes[*task, answer.hallucinated]
         )
         heard = [
             (each.finding.claim.span, each.probe)
