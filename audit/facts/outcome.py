@@ -52,7 +52,7 @@ class Facts:
         if not self.agreed or self.doubts or self.hints["values_derived"]:
             return False
         pairs = [
-            (value, stated) for value, _, _ in self.agreed if value.amount is not None for stated in statement.values
+            (value, stated) for _, value, _ in self.agreed if value.amount is not None for stated in statement.values
         ]
         placed = any(statement is each for _, _, each in self.agreed) or any(
             value.agrees_with(stated) for value, stated in pairs

@@ -9,6 +9,7 @@ from itertools import combinations, groupby, pairwise
 
 from audit.claims import Claim
 from audit.dossier import Dossier
+from audit.short_answers import is_polar
 from audit.statements import Statement, Word, words_in
 from groundwell.text.terms import content_terms, has_cjk, is_negated
 from groundwell.text.terms import terms as terms_of
@@ -37,7 +38,8 @@ class Wording:
 def compare_wording(text: str, claim: Claim, closest: Sequence[Statement], evidence: Dossier, question: str) -> Wording:
     """`text` is the claim as it is to be checked, and `closest` the statements for it, the best first."""
     said, terms = words_in(text), set(content_terms(text))
-    weights, asked = evidence.weights(terms), set(content_terms(question))
+    # Repeating what a question asks about adds nothing, unless it asks whether that is so.
+    weights, asked = evidence.weights(terms), set() if is_polar(question) else set(content_terms(question))
     content = [word for word in said if word.content]
     near = [each.terms | each.surroundings for each in closest]
     near_three = frozenset[str]().union(*near[:3])
