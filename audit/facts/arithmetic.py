@@ -1,8 +1,10 @@
 """Works out whether a value follows from the evidence's by one step that the claim names."""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import date, datetime, timedelta
 from itertools import combinations, permutations
 from statistics import fmean
 
@@ -10,7 +12,7 @@ from audit.facts.mentions import scales_in
 from audit.facts.value import Value
 from audit.statements import Statement
 
-SUM = r"\btotal|\bsum\b|combined|together|\bin all\b|\bboth\b|overall|\bplus\b|including|[共总]|合计"
+SUM = r"\btotal|\bsum\b|combined|together|adds? up|\bin all\b|\bboth\b|overall|\bplus\b|including|[共总]|合计"
 MEAN = r"average|\bmean\b|平均"
 _DIFFERENCE = (
     r"\bby\b|\b(?:more|less|fewer|up|down|left|ago|rest|gap|(?:high|low|long|short|fast|slow|cheap|old|earli|lat)er)\b"
@@ -40,6 +42,8 @@ def follows(value: Value, claim: str, closest: Sequence[Statement], known: Seque
     """`known` are the question's values and the claim's others, which are checked in their own turn."""
     stated = [each for statement in closest for each in statement.values]
     operands = [each for each in (*known, *stated) if each.amount and not each.weak and each.kind != "time"][:_OPERANDS]
+    if value.kind == "date":
+        return any(map(value.agrees_with, _later_days([*known, *stated])))
     sizes = {1.0, *(size for each in closest if each.is_row for size in scales_in(each.evidence.text))}
     results = [each * size for each in _results(value, claim, operands, known) for size in sizes]
     if value.kind == "duration":
@@ -81,6 +85,23 @@ def _results(value: Value, claim: str, operands: list[Value], named: Sequence[Va
                 yield a / count
     for three in combinations([each.amount or 0.0 for each in operands if each.dimension == value.dimension], 3):
         yield from (function(three) for cue, function in ((SUM, sum), (MEAN, fmean)) if says(cue))
+
+
+def _later_days(values: Sequence[Value]) -> Iterator[Value]:
+    """Each day, after each number of days. One without a year is taken to be in no leap year."""
+    for day, length in permutations(values[:_OPERANDS], 2):
+        if (
+            isinstance(day.meaning, tuple)
+            and length.dimension == "second"
+            and not length.limit
+            and (length.amount or 0) >= 86_400
+        ):
+            year, month, number = day.meaning
+            with contextlib.suppress(ValueError, OverflowError):
+                later = date(int(year or 2001), int(month or 0), int(number or 0)) + timedelta(
+                    seconds=length.amount or 0
+                )
+                yield replace(day, meaning=(year and later.year, later.month, later.day), other_meaning=None)
 
 
 def _intervals(value: Value, values: Sequence[Value], now: datetime) -> list[float]:

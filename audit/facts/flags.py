@@ -37,7 +37,7 @@ _DENIED_AFTER = re.compile(
 )
 _NOT_KNOWN = re.compile(
     r"\b(?:information|specifie|(?<=not )mention|(?<=no )mention|mentioned\W*$|unknown|unclear"
-    r"|(?<=not )(?:listed|indicated|stated|recorded)|details|whether|null)"
+    r"|(?<=not )(?:listed|indicated|stated|recorded)|details|nobody|whether|null)"
     r"|\bno \w+ (?:is|was) (?:listed|given|recorded)|未知|未[说注]明",
     re.I,
 )
@@ -108,7 +108,7 @@ def _prefixes(row: Statement) -> Counter[str]:
 def _named_at(claim: str, words: list[str]) -> Span | None:
     """Where the name's words stand together, joined or apart: "take out", "takeout", "take-out"."""
     if has_cjk("".join(words)):
-        found = re.search(re.escape("".join(words).removeprefix("是否").removeprefix("有")), claim)
+        found = re.search(re.escape("".join(words).removeprefix("是否").lstrip("有已")), claim)
         return Span(*found.span()) if found else None
     wanted = {"".join(stem(word, "en") for word in words), stem("".join(words), "en")}
     spans = [each for each in _WORD.finditer(claim) if each[0].lower() not in STOP_WORDS]

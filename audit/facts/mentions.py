@@ -19,6 +19,7 @@ from groundwell.text.terms import content_terms, fold, has_cjk
 _VARIANT = re.compile(r"\b[A-Z][A-Za-z]*-?\d+ ([A-Z][a-z]+)\b(?!:)")
 """The "Pro" of "X200 Pro"."""
 CLAUSE, _SENTENCE, _NEARBY = 3, 2, 1
+_LOSS = re.compile(r"\b(?:loss|lost|deficit|negative|minus|below zero|fell|declined?)\b|亏|零下|下降", re.IGNORECASE)
 _FEW = 200
 _DECLARED_SCALE = re.compile(
     r"(?:\bin |[(（$€£]|USD |EUR |单位[:：]) ?(thousand|[mb]illion|百万|[千万亿])", re.IGNORECASE
@@ -73,9 +74,10 @@ def _mentions(value: Value, claim: Claim, evidence: Dossier, statements: Sequenc
     own = [term for term in around if term in evidence.holders or len(term) == 1 or not has_cjk(term)]
     wider = sorted(set(content_terms(first_clause(claim.statement))) - set(own) - set(content_terms(value.text)))
     said = fold(" ".join([claim.statement, *claim.contexts]))
+    is_a_loss = _LOSS.search(claim.statement) is not None
     for statement in statements:
         for stated in statement.values:
-            agrees = _agrees(value, stated, statement)
+            agrees = _agrees(value, stated, statement) or (is_a_loss and _agrees(value, _unsigned(stated), statement))
             if agrees or value.is_rival_of(stated) or _is_bare(value, stated, statement):
                 clause = statement.clause_of(stated)
                 nearness = [CLAUSE if term in clause else _nearness(term, statement) for term in own]
@@ -84,6 +86,14 @@ def _mentions(value: Value, claim: Claim, evidence: Dossier, statements: Sequenc
                 nearness += [_nearness(term, statement) for term in wider]
                 same_model = all(variant.casefold() in said for variant in _VARIANT.findall(statement.text))
                 yield Mention(stated, statement, (*nearness, same_model), fit, fits_best, agrees)
+
+
+def _unsigned(stated: Value) -> Value:
+    return (
+        replace(stated, meaning=abs(stated.amount), figure=abs(stated.figure))
+        if stated.amount and stated.figure
+        else stated
+    )
 
 
 def _nearness(term: str, statement: Statement) -> int:

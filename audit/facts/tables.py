@@ -135,7 +135,10 @@ def _settle_aggregates(claim: Claim, rows: list[Statement], named: list[Cell], f
         else []
     )
     for value in values:
-        if any(comes_to(value, each) for each in results) or (
+        if value.amount == len(rows) and re.search(r"(?i)\b(?:the|all) $", text[: value.span.start]):
+            facts.spellings[value.span] = "listed"
+            found = True
+        elif any(comes_to(value, each) for each in results) or (
             value.amount in counts and _counts_rows(value, text, rows)
         ):
             facts.spellings[value.span] = "一些" if has_cjk(text) else "some"

@@ -75,7 +75,7 @@ class Value:
             # Miles to kilometres never comes out even, as metres to kilometres does.
             decimal = self.dimension == stated.dimension and round(math.log10(self.size / stated.size), 9).is_integer()
             inexact = self.kind == "quantity" and not decimal
-            if stated.weak and stated.rough:  # "A third" is 33%.
+            if stated.rough and stated.figure is None:  # "A third" is 33%.
                 return stated.rounds(mine, 0.03)
             return self.rounds(same, 0.15) if self.rough or inexact else math.isclose(mine, same, rel_tol=1e-12)
         if self.figure is not None and self.figure == stated.figure:

@@ -77,7 +77,7 @@ def _codes(text: str) -> Iterator[Value]:
 def _fractions(text: str) -> Iterator[Value]:
     for match in _FRACTION.finditer(text):
         share = 100 * (parse_numeral(match[1] or "a") or 1) / _PARTS[match[2].lower()]
-        yield Value("percentage", Span(match.start(), match.end()), share, "percent", step=5.0, rough=True, weak=True)
+        yield Value("percentage", Span(match.start(), match.end()), share, "percent", step=5.0, rough=True)
 
 
 def _amounts(text: str) -> Iterator[Value]:
@@ -108,7 +108,7 @@ def _amounts(text: str) -> Iterator[Value]:
             figure=number * scale,
             step=_last_place(numeral if numeral[0].isdecimal() else f"{abs(number):f}".rstrip("0").rstrip("."), about)
             * size,
-            rough=about or scale > 1,
+            rough=about or scale > 12,
             weak=numeral in ("a", "an") or (not unit.dimension and _is_weak(numeral, text, span)),
         )
 

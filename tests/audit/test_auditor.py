@@ -269,6 +269,19 @@ LEAVE = "## Employees\n\nPaid leave is 25 days a year.\n\n## Contractors\n\nThey
             "On Saturdays it closes at 3 pm.",
         ),
         ("A quarter of all shipments were late.", "25% of shipments were late.", "35% of shipments were late."),
+        ("Online orders made up 25% of sales.", "A quarter of sales were online.", "A third of sales were online."),
+        ("A carton holds two dozen jars.", "A carton holds 24 jars.", "A carton holds 12 jars."),
+        (
+            "A pallet must not be stacked higher than 1.8 m.",
+            "The maximum height of a pallet is 1.8 m.",
+            "The minimum height of a pallet is 1.8 m.",
+        ),
+        (
+            "The invoice is dated 3 March and is due 14 days later.",
+            "The invoice is due on 17 March.",
+            "The invoice is due on 19 March.",
+        ),
+        (TABLE, "Of the two sites, Lyon has the most seats.", "Of the five sites, Lyon has the most seats."),
     ],
 )
 def test_no_likeness_or_coincidence_excuses_a_claim(audit, evidence, right, wrong):
