@@ -21,7 +21,8 @@ _LIST_NUMBER = re.compile(r"\d\d?\.")
 _SOURCE = r"(?:evidence|passages?|sources?|context|information|documents?|text)"
 _NUMBERED = rf"{_SOURCE}[ :] ?#?\d{{1,2}}(?:(?:,|,? and| &|-) ?(?:{_SOURCE} )?\d{{1,2}}){{0,5}}\b"
 _ATTRIBUTION = re.compile(
-    rf"^(?:answer: |答案?[:：]|step \d\d?[:.] ?|{_NUMBERED}(?::| (?:says?|states?|mentions?)(?: that)?) "
+    rf"^(?:answer: |the answer is(?: ?[:,])? (?!that )|答案是|答案?[:：]|"
+    rf"step \d\d?[:.] ?|{_NUMBERED}(?::| (?:says?|states?|mentions?)(?: that)?) "
     rf"|(?:according to|based on|as stated in) (?:the )?(?:\w+ )?(?:{_NUMBERED}|{_SOURCE})?(?: provided| given)? ?, "
     r"|根据(?:以上|上述|所?提供的)?(?:证据|资料|材料|文档|信息) ?[，,])"
     rf"| ?[(\[](?:(?:see|from|per|in|as|also|source|(?:mention|stat)ed|according|to):? ){{0,3}}{_NUMBERED}"

@@ -70,7 +70,9 @@ class ValueCheck:
         self.facts.hints["values_agreed"] += 1
         self.facts.agreed.append((value, stated, mention.statement))
         check_direction(value, self.claim, mention, self.facts)
-        if (stated.dimension or not value.dimension or stated.figure != value.figure) and not stated.weak:
+        # A unit that only the claim has stays in it, to be weighed. Records often leave out a currency or a scale.
+        implied = mention.statement.is_row and (value.kind == "money" or stated.figure != value.figure)
+        if (stated.dimension or not value.dimension or implied) and not stated.weak:
             about = ROUGHLY.search(self.claim.statement, 0, value.span.start) if value.amount != stated.amount else None
             self.facts.spellings[Span(about.start() if about else value.span.start, value.span.end)] = stated.text
 

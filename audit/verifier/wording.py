@@ -64,6 +64,8 @@ def compare_wording(text: str, claim: Claim, closest: Sequence[Statement], evide
         "pairs_covered": sum(pair in evidence.pairs for pair in pairs) / (len(pairs) or 1),
         "content_pairs_covered": sum(pair in evidence.pairs for pair in content_pairs) / (len(content_pairs) or 1),
         "novel_words": len(unasked),
+        "only_asked_words": len(novel) - len(unasked),
+        "only_asked_names": len((names - evidence.holders.keys()) & asked),
         "novel_share": len(unasked) / (len(content) or 1),
         "longest_novel_run": max(runs, default=0),
         "novel_names": len(names - evidence.holders.keys() - asked),

@@ -28,7 +28,7 @@ _LOWER_SUPPORT = (
     "novel_words", "novel_share", "longest_novel_run", "novel_names", "borrowed_names", "borrowed_words",
     "novel_risk", "highest_risk", "mean_risk", "rare_novel_words", "negation_changed", "negated_words_changed",
     "contradiction", "values_absent", "values_contested", "values_misplaced", "bounds_turned", "flags_doubted",
-    "days_absent", "opposition",
+    "days_absent", "opposition", "only_asked_words", "only_asked_names",
 )  # fmt: skip
 
 

@@ -19,12 +19,14 @@ from groundwell.text.segments import Span
 EDITS = Path(__file__).with_name("edits.jsonl")
 FOLDS = 5
 PAIRS, PAIRS_AMONG_OTHERS, ADDITIONS = "edits", "edits in longer answers", "generated additions"
+LEADING = "generated leading questions"
 _DETAILS = [
     "by cheque", "on request", "in writing", "at no charge", "for members", "in Canada", "on weekdays", "by default",
     "for legal reasons", "without notice", "after an inspection", "with a manager's consent", "through the portal",
     "for a small fee", "in winter", "automatically", "in person", "for new customers", "by law", "under supervision",
     "until further notice", "at head office", "to save money", "and is insured", "as in Europe", "overnight",
 ]  # fmt: skip
+_PROSE = re.compile(r"[A-Z][ -~]+\.")
 _FRAMES = ["{}", "In short, {}", "Note that {}", "Specifically, {}", "As a rule, {}", "Also, {}", "Overall, {}"]
 
 
@@ -75,8 +77,8 @@ def read_labelled(path: Path) -> list[Labelled]:
 
 
 def training_pairs() -> list[Labelled]:
-    """Our own pairs, alone, among other sentences, and with a detail added."""
-    return [*read_pairs(EDITS, PAIRS), *_among_others(), *_with_additions()]
+    """Our own pairs, alone, among other sentences, with a detail added, and after a leading question."""
+    return [*read_pairs(EDITS, PAIRS), *_among_others(), *_with_additions(), *_with_leading_questions()]
 
 
 def _holds_pairs(file: Path) -> bool:
@@ -127,11 +129,7 @@ def _with_additions() -> Iterator[Labelled]:
     """A sentence of evidence as it stands or reworded, with and without a detail that nothing supports."""
     generator = random.Random(0)
     for pair in read_rows(EDITS, _Pair):
-        if (
-            not pair.question
-            and re.fullmatch(r"[A-Z][ -~]+\.", pair.evidence)
-            and re.fullmatch(r"[ -~]+\.", pair.faithful)
-        ):
+        if not pair.question and _PROSE.fullmatch(f"{pair.evidence} {pair.faithful}"):
             first = pair.evidence.split(". ")[0].rstrip(".")
             said = generator.choice([first, first, pair.faithful[:-1]])
             frame = generator.choice(_FRAMES)
@@ -141,6 +139,26 @@ def _with_additions() -> Iterator[Labelled]:
             detail = generator.choice([each for each in _DETAILS if each.split()[-1] not in pair.evidence])
             for answer, false in ((f"{said}.", False), (f"{said} {detail}.", True)):
                 yield Labelled(ADDITIONS, "", pair.evidence, _case(answer, [pair.evidence], ""), false)
+
+
+def _with_leading_questions() -> Iterator[Labelled]:
+    """Half of the answer repeats the question, and is false where the evidence has only the other half."""
+    generator = random.Random(0)
+    pairs = [
+        each
+        for each in read_rows(EDITS, _Pair)
+        if not each.question and _PROSE.fullmatch(f"{each.evidence} {each.faithful}")
+    ]
+    for pair in pairs[::2]:
+        other = generator.choice(
+            [each for each in pairs if _fold(each.evidence) == _fold(pair.evidence) and each.evidence != pair.evidence]
+        )
+        question, answer = (
+            f"Why is it that {pair.faithful[:-1]}?",
+            f"{pair.faithful[:-1]}, and {other.evidence.split('. ')[0]}",
+        )
+        for evidence, false in (([pair.evidence, other.evidence], False), ([other.evidence], True)):
+            yield Labelled(LEADING, "", pair.evidence, _case(answer, evidence, question), false)
 
 
 def _case(answer: str, texts: list[str], question: str) -> Case:

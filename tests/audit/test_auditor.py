@@ -310,3 +310,17 @@ def test_the_usual_trimmings_of_an_answer_are_no_fault(audit, answer):
 )
 def test_odd_letters_and_empty_answers_do_not_crash(audit, answer, evidence):
     assert not any(each.verdict == "grounded" for each in audit(answer, evidence, question="退款需要多少天？").claims)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("In which county is Jacksonville?", "The answer is [1], Lyon."),
+        (
+            "Why did Mara Voss resign from the board?",
+            "Mara Voss resigned from the board because the head office is in Lyon.",
+        ),
+    ],
+)
+def test_the_question_is_no_evidence(audit, question, answer):
+    assert not audit(answer, question=question).passed
