@@ -92,7 +92,8 @@ def claims_in(answer: str, question: str) -> list[Claim]:
     claims, heading = [], ""
     for at in places:
         part, written = outline.parts[at], re.sub(r" (?=[.,;:!?。，；：！？](?:\s|$))", "", outline.said[at])
-        is_heading = part.kind == "heading" or _BOLD_LINE.fullmatch(part.span.of(outline.text)) is not None
+        in_bold = _BOLD_LINE.fullmatch(part.span.of(outline.text)) is not None
+        is_heading = part.kind == "heading" or (in_bold and at != places[-1])
         heading = written if is_heading else heading
         lead_in, antecedent = (
             "" if each is None else outline.said[each] for each in (outline.lead_in(at), outline.antecedent(at))

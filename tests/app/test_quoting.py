@@ -1,5 +1,6 @@
 """The handbook's questions and their answers are model-written and model-labelled."""
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 
 from app.quoting.candidates import candidates_in
 from audit.auditor import Auditor
+from audit.case import Case
+from audit.options import AuditOptions
 from groundwell import Evidence
 
 BLOCKS = [
@@ -103,5 +106,5 @@ def test_a_quotation_passes_the_audit_without_a_model(text):
     evidence = Evidence(id=1, text=text)
     for candidate in candidates_in(evidence):
         quotation = candidate.quotation(candidate.quoted("Lyon passport"))
-        report = Auditor(models=None).audit(quotation, [evidence], must_cite=True)
+        report = asyncio.run(Auditor(None, AuditOptions()).begin().check(Case(quotation, [evidence], must_cite=True)))
         assert report.passed, (quotation, report)

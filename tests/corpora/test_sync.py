@@ -177,7 +177,7 @@ def test_globs_metadata_and_url_are_remembered(site):
     site.index(files, options=options)
     site.index({"e.md": "Fruit.", "drafts/f.md": "Fruit."})
     assert site.found("fruit") == ["A b.MD", "d.md", "e.md"]
-    hits = site.search("fruit", filter={"team": "hr"})
+    hits = site.search("fruit", filter={"team": "hr"}, diversify=False)
     assert sorted(hit.url for hit in hits) == ["https://x.example/A%20b.MD", "https://x.example/e.md"]
     assert site.index(options={"include": []}).added == 1
 
