@@ -24,6 +24,8 @@ _RULED = 0.97
 _SENTENCES_AT_ONCE = 12
 _FACTS_EACH = _STATEMENTS_EACH = 8
 _SHORTEST_QUOTE = 8
+_INVENTED = ", except during the lantern festival."
+"""Makes a false fact of a true one. A small model upholds whatever has a quote near it, and this shows that."""
 _log = logging.getLogger("groundwell.audit")
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -95,8 +97,12 @@ class Judge:
         ]
         shown = [_shown(each) for each in findings]
         passages = dict.fromkeys(premise_of([each]) for statements in shown for each in statements)
-        reply = await self._ask("judge", Rulings, passages=passages, facts=[fact for _, fact in facts])
+        control = f"{next(iter(passages), '').rstrip('.。')[:200]}{_INVENTED}"
+        reply = await self._ask("judge", Rulings, passages=passages, facts=[*(fact for _, fact in facts), control])
         rulings = {each.fact: each for each in (reply.rulings if reply else ())}
+        if (ruled := rulings.get(len(facts) + 1)) and ruled.verdict == "supported":
+            _log.warning("The judge upheld a fact that was invented to test it, so its rulings are ignored.")
+            rulings = {}
         decisions: list[list[_Decision | None]] = [[] for _ in findings]
         for number, (at, fact) in enumerate(facts, start=1):
             decisions[at].append(_valid(rulings.get(number), fact, shown[at]))

@@ -108,3 +108,8 @@ def test_the_judge_cannot_overrule_a_value_in_a_question(audit, models):
     llm = ScriptedModel(Rulings={"rulings": [ruling(1, "supported", "Refunds are issued within 14 days.")]})
     auditor = Auditor(models, AuditOptions(mode="llm"), llm)
     assert not audit("Yes.", question="Are refunds issued within 90 days?", auditor=auditor).passed
+
+
+def test_a_judge_that_upholds_everything_is_ignored(judged):
+    rulings = [ruling(number, "supported", "The gym is on the second floor.") for number in (1, 2)]
+    assert judged(FALSE, *rulings)[:2] == (False, "verifier")
