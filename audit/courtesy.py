@@ -7,7 +7,6 @@ from audit.dossier import Dossier
 from audit.facts.values import values_in
 from audit.remarks import admits_a_conflict, left_out
 from audit.short_answers import is_polar
-from audit.statements import wording
 from groundwell.text.terms import content_terms, is_negated, words
 
 _GREETING = re.compile(
@@ -48,7 +47,7 @@ def asserts_nothing(claim: Claim, evidence: Dossier, question: str) -> bool:
         names = {f"{each.evidence.place} {each.evidence.source}" for each in evidence.all}
         if new <= _OF_SOURCES.union(*map(content_terms, names)):
             return True
-    asked = values_in(question)
+    asked = values_in(question) if claim.values else []
     if (
         any(
             not each.weak and each.kind != "identifier" and not any(map(each.agrees_with, asked))
@@ -56,19 +55,14 @@ def asserts_nothing(claim: Claim, evidence: Dossier, question: str) -> bool:
         )
         and not claim.names_columns
     ):
-        return claim.introduces and _is_the_evidences(claim, evidence)
+        return claim.introduces and bool(evidence.saying(claim.written))
     if (topic := left_out(text)) is not None:
         # It is a claim after all if the evidence does speak of that.
         terms = set(content_terms(topic)) - FRAMING
         return not terms or not any(terms <= each.terms for each in evidence.likeliest(topic))
     return claim.names_columns or (
-        claim.introduces and (_is_the_evidences(claim, evidence) or _only_points_ahead(text, new, evidence, question))
+        claim.introduces and (bool(evidence.saying(claim.written)) or _only_points_ahead(text, new, evidence, question))
     )
-
-
-def _is_the_evidences(claim: Claim, evidence: Dossier) -> bool:
-    said = wording(claim.written)
-    return any(statement.wording == said for statement in evidence.all)
 
 
 def _only_points_ahead(text: str, new: set[str], evidence: Dossier, question: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain, pairwise
 
-from audit.statements import Statement
+from audit.statements import Statement, wording
 from groundwell.text.terms import content_terms
 
 _SURROUNDINGS = 0.4
@@ -50,6 +50,11 @@ class Dossier:
     @cached_property
     def share_of_rows(self) -> float:
         return sum(each.is_row for each in self.all) / (len(self.all) or 1)
+
+    def saying(self, text: str) -> list[Statement]:
+        """Those that the text repeats word for word."""
+        said = wording(text)
+        return [each for each in self.all if each.wording == said]
 
     def likeliest(self, text: str) -> list[Statement]:
         """Those that share most with the text, each counted alone; then others, in order."""

@@ -91,7 +91,7 @@ class Examination:
 
     def _hear(self, claim: Claim, evidence: Dossier) -> Hearing:
         evidence, question = on_topic(claim, evidence), self.case.question
-        repeated = [] if claim.polarity else _repeated(claim, evidence)
+        repeated = [] if claim.polarity else evidence.saying(claim.written)
         if quoted := next((each for each in repeated if _stands_alike(claim, each)), None):
             agreed = [(value, value, quoted) for value in quoted.values if not value.weak]
             return Hearing(Finding(claim, evidence, statements=[quoted]), Facts(agreed=agreed))
@@ -123,11 +123,6 @@ class Examination:
                 )
             findings.append(finding)
         return findings
-
-
-def _repeated(claim: Claim, evidence: Dossier) -> list[Statement]:
-    said = wording(claim.written)
-    return [statement for statement in evidence.all if statement.wording == said]
 
 
 def _stands_alike(claim: Claim, statement: Statement) -> bool:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -15,7 +15,7 @@ from audit.verifier.meaning import premise_of
 from audit.verifier.wording import TURNING
 from groundwell.errors import LlmUnavailableError
 from groundwell.text.terms import content_terms, has_cjk, words
-from inference.chat import ChatModel, Message, parsed
+from inference.chat import ChatModel, Message, Shape, parsed
 from inference.prompts import render
 
 _UNSURE = (0.15, 0.85)
@@ -27,8 +27,6 @@ _SHORTEST_QUOTE = 8
 _INVENTED = ", except during the lantern festival."
 """Makes a false fact of a true one. A small model upholds whatever has a quote near it, and this shows that."""
 _log = logging.getLogger("groundwell.audit")
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Fact(BaseModel):
@@ -81,9 +79,7 @@ class Judge:
             return weighed
         low, high = _UNSURE[0], max(_UNSURE[1], self._options.strictness)
         failing = support_of([each.support for each in weighed]) < self._options.strictness
-        return [
-            each for each in weighed if low <= each.support <= (_RULED if failing and each.support > high else high)
-        ]
+        return [each for each in weighed if low <= each.support <= (_RULED if failing else high)]
 
     async def _decide(self, findings: Sequence[Finding], question: str) -> list[_Decision | None]:
         sentences = [_sentence(each) for each in findings]

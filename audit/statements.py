@@ -120,11 +120,6 @@ class Statement:
         return not _asks(self.lead_in) and is_negated(self.lead_in)
 
     @property
-    def replies(self) -> bool:
-        """Whether `text` restates a question, to which `said` is a yes or a no."""
-        return _asks(self.lead_in) and not self.antecedent
-
-    @property
     def opens_with_a_reply(self) -> bool:
         return _asks(self.lead_in) and self.antecedent != self.lead_in
 

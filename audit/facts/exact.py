@@ -1,7 +1,7 @@
 """Checks that each value in a claim is in the evidence or follows from it, and is there said of the same thing."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
@@ -35,6 +35,7 @@ class ValueCheck:
     question: str
     now: datetime
     facts: Facts
+    _found: dict[Value, list[Mention]] = field(default_factory=dict)
 
     def run(self) -> None:
         for value in self._claimed:
@@ -48,7 +49,7 @@ class ValueCheck:
         return [value for value in self.claim.values if not value.weak]
 
     def _check(self, value: Value) -> None:
-        mentions = mentions_of(value, self.claim, self.evidence)
+        mentions = self._mentions(value)
         agreeing = [each for each in mentions if each.agrees]
         rivals = [each for each in mentions if not each.agrees and any(each.nearness[:-1]) and not each.value.weak]
         better = self._better_placed(value, rivals, agreeing) if agreeing else rivals
@@ -106,7 +107,7 @@ class ValueCheck:
             return False
         text = self.claim.statement
         known = [
-            *(each for each in self._claimed if each is not value and self._is_stated(each)),
+            *(each for each in self._stated if each is not value),
             *(each for each in values_in(self.question) if each.amount != value.amount),
         ]
         if not follows(value, text, self.evidence.closest(text, 3), known, self.now):
@@ -114,8 +115,14 @@ class ValueCheck:
         self.facts.spellings[value.span] = _SOME[value.kind == "date"][has_cjk(text)]
         return True
 
-    def _is_stated(self, value: Value) -> bool:
-        return any(each.agrees for each in mentions_of(value, self.claim, self.evidence))
+    @cached_property
+    def _stated(self) -> list[Value]:
+        return [value for value in self._claimed if any(each.agrees for each in self._mentions(value))]
+
+    def _mentions(self, value: Value) -> list[Mention]:
+        if value not in self._found:
+            self._found[value] = mentions_of(value, self.claim, self.evidence)
+        return self._found[value]
 
     def _is_surely_wrong(self, value: Value, rivals: list[Mention], agreeing: list[Mention]) -> bool:
         """Counts, frequencies and the asker's own figures may be right though the evidence has them nowhere."""

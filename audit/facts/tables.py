@@ -33,6 +33,8 @@ Cell = tuple[Statement, Field]
 
 
 def check_tables(claim: Claim, evidence: Dossier, facts: Facts) -> None:
+    if not evidence.tables:
+        return
     text, terms = claim.statement, set(content_terms(claim.statement))
     closest = evidence.closest(text, 1)
     for rows in evidence.tables:

@@ -50,11 +50,10 @@ class Reader:
             chosen.append(_worth_reading(asked, alike))
             similarities.append(self.similar[alike[0].text, asked.claim] if alike else 0.0)
         scores = self.infer([(premise_of(each), asked.claim) for each, asked in zip(chosen, questions, strict=True)])
-        return (
-            [Meaning(*each) for each in zip(chosen, *zip(*scores, strict=True), similarities, strict=True)]
-            if scores
-            else []
-        )
+        return [
+            Meaning(statements, *score, similarity)
+            for statements, score, similarity in zip(chosen, scores, similarities, strict=True)
+        ]
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
         """Entailment and contradiction, for each premise and claim."""

@@ -1,6 +1,5 @@
 """Times the audit beside the same inference model, run on every sentence through sentence-transformers."""
 
-import asyncio
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -11,6 +10,7 @@ from audit.auditor import Auditor
 from audit.case import Case
 from audit.claims import claims_in
 from audit.options import AuditOptions
+from evals import loop
 from evals.latency import median_and_p95
 from inference.models import Models
 
@@ -35,8 +35,7 @@ def time_audit(cases: Sequence[Case], models: Models, options: AuditOptions, pro
     from inference.reference import ReferenceRunner
 
     auditor = Auditor(models, options)
-    with asyncio.Runner() as runner:
-        ours = _timed(lambda case: runner.run(auditor.begin().check(case)), cases, "Timing the audit", progress)
+    ours = _timed(lambda case: loop.run(auditor.begin().check(case)), cases, "Timing the audit", progress)
     reference = ReferenceRunner(models.english.verifier, "compare")
 
     def every_sentence(case: Case) -> object:
