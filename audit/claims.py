@@ -107,7 +107,7 @@ def claims_in(answer: str, question: str) -> list[Claim]:
             introduces=is_heading or outline.leads_in(at),
             antecedent=antecedent,
             heading="" if is_heading else heading,
-            names_columns=part.kind == "header",
+            names_columns=part.kind == "header" and len(outline.group(at)) > 1,
         )
         claims.append(claim)
     return _with_question(claims, outline.text, question) if claims else []

@@ -324,3 +324,7 @@ def test_odd_letters_and_empty_answers_do_not_crash(audit, answer, evidence):
 )
 def test_the_question_is_no_evidence(audit, question, answer):
     assert not audit(answer, question=question).passed
+
+
+def test_a_header_with_no_rows_is_checked_itself(audit):
+    assert not audit("Refunds take 14 days.\n\n| Gift cards expire after 90 days |\n|---|").passed
