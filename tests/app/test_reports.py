@@ -155,3 +155,13 @@ def test_opening_a_document_does_not_open_what_it_used_to_say_or_what_others_ask
     site.ask("How do I report Bob?", principal=Principal(user="alice"))
     shown = report(site, Principal(groups=frozenset({"staff"}))).model_dump_json()
     assert not any(word in shown for word in ("Porto", "Bob"))
+
+
+def test_the_commands_report_on_turns_and_can_require_citations(site):
+    site.index({"refunds.md": EVIDENCE[0]})
+    site.ask("How long do refunds take?")
+    assert site.run("report", "--out", "turns.csv").returncode == 0
+    assert EVIDENCE[0] in (site.root / "turns.csv").read_text()
+    site.write({"a.jsonl": [{"answer": EVIDENCE[0], "evidence": EVIDENCE}]}, site.root)
+    done = site.run("audit", "a.jsonl", "--require-citations", "--json")
+    assert json.loads(done.stdout)["summary"]["codes"] == {"missingFactReference": 1}

@@ -129,3 +129,15 @@ def test_a_server_that_takes_no_schema_is_asked_again_without_one(server):
     llm = ProviderChatModel("m", f"http://127.0.0.1:{server.server_port}/v1", None, 100, 10)
     assert asyncio.run(Rewriter(llm, 60).variants("holiday")) == {"synonymExpression": "vacation"}
     assert [body.get("response_format", {}).get("type") for _, _, body in server.requests] == ["json_schema", None]
+
+
+def test_the_judge_may_be_another_model_than_the_drafter(site, server):
+    server.replies = [completion("{}"), completion('{"rulings": [{"fact": 1, "quote": "", "verdict": "unsupported"}]}')]
+    judge = {"base_url": f"http://127.0.0.1:{server.server_port}/v1", "model": "judge"}
+    site.write({"a.jsonl": [{"answer": "Refunds take 14 days.", "evidence": ["Refunds come within 14 days."]}]})
+    settings = {f"GROUNDWELL_JUDGE__{name.upper()}": value for name, value in judge.items()}
+    settings |= {"GROUNDWELL_LLM__BASE_URL": judge["base_url"], "GROUNDWELL_LLM__MODEL": "drafter"}
+    done = site.run("audit", site.folder / "a.jsonl", "--json", GROUNDWELL_AUDIT__MODE="llm", **settings)
+    (claim,) = json.loads(done.stdout)["entries"][0]["audit"]["claims"]
+    assert (claim["verdict"], claim["decided_by"]) == ("unsupported", "judge")
+    assert [body["model"] for *_, body in server.requests] == ["judge", "judge"]
