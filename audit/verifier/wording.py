@@ -52,7 +52,8 @@ def compare_wording(text: str, claim: Claim, closest: Sequence[Statement], evide
     content_pairs = list(pairwise(word.stem for word in content))
 
     def covered(known: frozenset[str] | set[str]) -> float:
-        return sum(weights[term] for term in terms & known) / (sum(weights.values()) or 1)
+        # An exact sum, since the order of a set, and with it the rounding, differs between processes.
+        return math.fsum(weights[term] for term in terms & known) / (math.fsum(weights.values()) or 1)
 
     signals = {
         "words": len(content),
