@@ -5,7 +5,7 @@ BIN := .venv/bin
 
 install: .venv/.installed
 
-demo: install
+demo: install examples/orders.db
 	$(BIN)/groundwell index corpora/sample
 	@echo
 	$(BIN)/groundwell ask "How long do refunds take?"
@@ -13,6 +13,12 @@ demo: install
 	$(BIN)/groundwell ask "How much does the X300 cost?"
 	@echo
 	$(BIN)/groundwell ask "去北京出差的住宿上限是多少？"
+	@echo
+	GROUNDWELL_CONFIG=examples/orders.toml $(BIN)/groundwell ask "Where is order A-1002, and how long do refunds take?"
+
+examples/orders.db: examples/orders.sql
+	rm -f $@
+	$(PYTHON) -c 'import sqlite3; sqlite3.connect("$@").executescript(open("$<").read())'
 
 test: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -1,17 +1,21 @@
 """What callers get back. `--json` and HTTP print the same."""
 
-from typing import Literal, Self
+from datetime import datetime
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from app.tools.policy import Verdict
+from app.tools.running import State
 from audit.report import AuditReport
 from corpora.document import Metadata
 from corpora.passages import Passage
-from groundwell.evidence import Evidence, Rows
+from groundwell.evidence import ChannelName, Evidence, Rows
+from groundwell.tools import Effect, Risk, Trust
 from retrieval.explanation import Signal
 from retrieval.search import Match
 
-Status = Literal["grounded", "abstained", "rejected", "acknowledged"]
+Status = Literal["grounded", "abstained", "rejected", "acknowledged", "needs_clarification", "needs_approval"]
 
 
 class Hit(BaseModel, frozen=True):
@@ -52,6 +56,53 @@ class SearchResult(BaseModel, frozen=True, serialize_by_alias=True):
     notice: str | None = None
 
 
+class Approval(BaseModel, frozen=True):
+    """A call that waits for a person: a member of one of the `approvers`, or if there are none, the asker."""
+
+    id: str
+    tool: str
+    description: str
+    arguments: dict[str, Any]
+    reason: str
+    approvers: tuple[str, ...]
+    expires_at: datetime
+
+
+class ToolUse(BaseModel, frozen=True):
+    tool: str
+    channel: ChannelName | None
+    arguments: dict[str, Any]
+    state: State
+    error: str | None
+
+
+class ToolInfo(BaseModel, frozen=True):
+    """A tool's declaration, and what the broker makes of it."""
+
+    name: str
+    description: str
+    channel: ChannelName | None
+    parameters: dict[str, Any]
+    effect: Effect
+    trust: Trust
+    parallel_safe: bool
+    risk: Risk
+    private: bool
+    network: bool
+    timeout: float
+    budget: int
+    approvers: tuple[str, ...]
+    verdict: Verdict
+
+
+class ToolList(BaseModel, frozen=True):
+    """`skills` has each one's description, and `down` the reason for each MCP server that is missing."""
+
+    tools: list[ToolInfo]
+    skills: dict[str, str]
+    down: dict[str, str]
+
+
 class Answer(BaseModel, frozen=True, serialize_by_alias=True):
     """`message` comes from our own templates, never from the model."""
 
@@ -62,10 +113,18 @@ class Answer(BaseModel, frozen=True, serialize_by_alias=True):
     status: Status
     answer: str | None = None
     message: str | None = None
+    approval: Approval | None = None
     evidence: list[Evidence] = []
     audit: AuditReport | None = None
     attempts: int = 0
+    skill: str | None = None
+    tools: list[ToolUse] = []
     notice: str | None = None
+
+    @property
+    def cited(self) -> list[Evidence]:
+        quoted = {each.evidence_id for claim in (self.audit.claims if self.audit else ()) for each in claim.citations}
+        return [item for item in self.evidence if item.id in quoted]
 
     @model_validator(mode="after")
     def _fails_closed(self) -> Self:

@@ -1,10 +1,13 @@
 """What callers send, whichever front they come through."""
 
+import contextlib
+import json
+from base64 import b64decode
 from dataclasses import replace
 from datetime import UTC, date, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StrictBool, ValidationError, model_validator
 
 from audit.case import Case
 from audit.options import Strictness
@@ -12,9 +15,12 @@ from corpora.document import Document, Metadata, group_names, storable, storable
 from corpora.readers.markdown import as_markdown_document
 from corpora.readers.source import Source
 from corpora.scope import Filter, Scope
-from groundwell import Evidence, Principal
+from groundwell import Evidence, Inquiry, Principal
 from groundwell.errors import InvalidInputError, explain
-from groundwell.evidence import Rows
+from groundwell.evidence import ChannelName, Rows, Standing
+from groundwell.tools import Search
+from inference.images import image_kind
+from retrieval.channels.data.channel import MAX_DATA
 from retrieval.modes import DEFAULT_MODE, Mode
 from retrieval.search import Query
 
@@ -24,6 +30,7 @@ MAX_EVIDENCE = 2_000_000
 MAX_DOCUMENT_ID = 1000
 MAX_DOCUMENT_TEXT = 10_000_000
 MAX_UPLOAD_FILES = 1000
+MAX_IMAGES = 4
 _MAX_DEPTH = 32
 
 
@@ -47,7 +54,7 @@ def _encodable(value: Any, depth: int = 0) -> Any:
 Question = Annotated[str, Field(max_length=MAX_QUESTION), AfterValidator(_not_blank)]
 
 
-class _Request(BaseModel, frozen=True, extra="forbid"):
+class Request(BaseModel, frozen=True, extra="forbid"):
     """An unknown field is refused, since a misspelt `filter` would otherwise widen the search."""
 
     @model_validator(mode="before")
@@ -65,7 +72,7 @@ class _Request(BaseModel, frozen=True, extra="forbid"):
             raise InvalidInputError(f"{explain(error.errors())}.") from error
 
 
-class _Searching(_Request, frozen=True):
+class _Searching(Request, frozen=True):
     """`rewrite` counts only where an LLM is set, and by default follows the settings.
 
     `in_force` keeps the documents that are in force today, or on the day given. False keeps all.
@@ -78,9 +85,8 @@ class _Searching(_Request, frozen=True):
     rerank: bool = False
     in_force: bool | date = True
 
-    def _query(self, principal: Principal, now: datetime, text: str, limit: int) -> Query:
-        day = now.date() if self.in_force is True else self.in_force or None
-        return Query(Scope.of(principal, self.filter, day), self.collection, text, self.mode, limit, self.rerank)
+    def _day(self, now: datetime) -> date | None:
+        return now.date() if self.in_force is True else self.in_force or None
 
 
 class SearchRequest(_Searching, frozen=True):
@@ -90,17 +96,48 @@ class SearchRequest(_Searching, frozen=True):
     explain: bool = False
 
     def search_for(self, principal: Principal) -> Query:
-        query = self._query(principal, datetime.now(UTC), self.query, self.limit)
-        return replace(query, diversify=self.diversify, explain=self.explain)
+        scope = Scope.of(principal, self.filter, self._day(datetime.now(UTC)))
+        return Query(
+            scope, self.collection, self.query, self.mode, self.limit, self.rerank, self.diversify, self.explain
+        )
+
+
+def _small(data: Any) -> Any:
+    if len(json.dumps(data, ensure_ascii=False)) > MAX_DATA:
+        raise ValueError(f"is longer than {MAX_DATA:,} characters as JSON")
+    return data
+
+
+def _image(written: str) -> bytes:
+    """Nothing is fetched: an image comes as base64, bare or in a data: URL."""
+    with contextlib.suppress(ValueError):
+        if image_kind(image := b64decode(written.rpartition(";base64,")[2])):
+            return image
+    raise ValueError("is no PNG, JPEG or WebP image in base64")
 
 
 class AskRequest(_Searching, frozen=True):
+    """`data` are facts that go with the question. `arguments` has, for each tool to be called, what to call it with."""
+
     question: Question
+    skill: str | None = None
+    data: Annotated[Any, AfterValidator(_small)] = None
+    arguments: Annotated[dict[str, dict[str, Any]], AfterValidator(_small)] = {}
+    images: list[Annotated[str, AfterValidator(lambda each: _image(each) and each)]] = Field([], max_length=MAX_IMAGES)
     locale: str | None = Field(None, max_length=35)
     stream: bool = False
 
-    def search_for(self, principal: Principal, now: datetime, limit: int) -> Query:
-        return self._query(principal, now, self.question, limit)
+    def inquiry(self, principal: Principal, now: datetime, passages: int) -> Inquiry:
+        search = Search((self.collection,), self.filter, self.mode, self.rewrite, self.rerank, self._day(now), passages)
+        return Inquiry(principal, self.question, now, search, self.data, tuple(map(_image, self.images)))
+
+
+class Decision(Request, frozen=True):
+    approve: StrictBool
+
+
+class NewMemory(Request, frozen=True):
+    text: str
 
 
 Moment = Annotated[datetime, AfterValidator(lambda each: each if each.tzinfo else each.replace(tzinfo=UTC))]
@@ -113,15 +150,15 @@ class GivenEvidence(BaseModel, frozen=True):
     title: str | None = None
     headings: tuple[str, ...] | None = None
     source: str | None = None
-    channel: Literal["knowledge", "data", "web", "memory"] | None = None
-    trust: Literal["company", "user", "external"] | None = None
+    channel: ChannelName | None = None
+    trust: Standing | None = None
     as_of: Moment | None = None
     max_age_days: float | None = Field(None, ge=0)
     rows: Rows | None = None
     truncated: bool | None = None
 
 
-class AuditRequest(_Request, frozen=True):
+class AuditRequest(Request, frozen=True):
     answer: str = Field(max_length=MAX_ANSWER)
     evidence: list[
         Annotated[GivenEvidence, BeforeValidator(lambda each: {"text": each} if isinstance(each, str) else each)]
@@ -145,7 +182,7 @@ class AuditRequest(_Request, frozen=True):
         return Case(self.answer, evidence, self.question, self.require_citations, now=self.now or datetime.now(UTC))
 
 
-class ReportRequest(_Request, frozen=True):
+class ReportRequest(Request, frozen=True):
     """`limit` bounds the lists. The rates count every turn of the period."""
 
     since: date | None = None
@@ -159,11 +196,11 @@ class ReportRequest(_Request, frozen=True):
         return self
 
 
-class NewCollection(_Request, frozen=True):
+class NewCollection(Request, frozen=True):
     name: str
 
 
-class DocumentOptions(_Request, frozen=True):
+class DocumentOptions(Request, frozen=True):
     """With neither `readers` nor `public`, a document keeps the readers that it has."""
 
     title: str | None = Field(None, max_length=1000)

@@ -6,13 +6,33 @@ from pathlib import Path
 from typing import Self
 
 from platformdirs import user_cache_path
-from pydantic import BaseModel, Field, HttpUrl, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    DirectoryPath,
+    Field,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from app.access.callers import AccessOptions
+from app.plan.skills import Skill, SkillName
+from app.tools.actions import ActionOptions, CommandOptions
+from app.tools.mcp_servers import ServerOptions
 from audit.options import AuditOptions
 from corpora.readers.limits import Limits
 from groundwell.errors import SettingsError, explain
+from groundwell.machine import is_loopback
 from inference.served import Endpoint
+from retrieval.channels.data.channel import DataOptions
+from retrieval.channels.data.options import SourceOptions
+from retrieval.channels.knowledge import KnowledgeOptions
+from retrieval.channels.memory.channel import MemoryOptions
+from retrieval.channels.options import Name
+from retrieval.channels.web.options import WebOptions
 from retrieval.options import RetrievalOptions
 
 
@@ -22,6 +42,14 @@ class ChatSettings(BaseModel, extra="forbid"):
     api_key: SecretStr | None = None
     max_tokens: int = Field(1024, gt=0)
     timeout: float = Field(120, gt=0)
+    remote: bool | None = None
+
+    @property
+    def is_remote(self) -> bool:
+        """Unless the settings say otherwise, every model is that is not on this machine."""
+        if self.remote is not None:
+            return self.remote
+        return self.model is not None and not (self.base_url and is_loopback(self.base_url.host or ""))
 
     @model_validator(mode="after")
     def _names_a_model(self) -> Self:
@@ -33,8 +61,30 @@ class ChatSettings(BaseModel, extra="forbid"):
 
 
 class LlmSettings(ChatSettings):
+    tools: bool = True
+    vision: bool = False
+    context_tokens: int = Field(32_768, ge=512)
     passages: int = Field(5, ge=1, le=50)
     reasons_inline: bool | None = None
+
+    @model_validator(mode="after")
+    def _leaves_room(self) -> Self:
+        if self.max_tokens >= self.context_tokens:
+            raise ValueError("max_tokens leaves no room for a prompt within context_tokens")
+        return self
+
+
+class PromptSettings(BaseModel, extra="forbid"):
+    folder: DirectoryPath | None = None
+    max_characters: int = Field(60_000, ge=1000)
+
+
+class ToolSettings(BaseModel, extra="forbid"):
+    """`plugins` are entry points in the group `groundwell.tools`."""
+
+    plugins: list[str] = []
+    approval_hours: float = Field(24, gt=0, le=10_000)
+    private_to_remote: bool = True
 
 
 class PrefixSettings(BaseModel, extra="forbid"):
@@ -65,6 +115,18 @@ class Settings(BaseSettings):
     audit: AuditOptions = AuditOptions()
     embeddings: Endpoint = Endpoint()
     retrieval: RetrievalOptions = RetrievalOptions()
+    prompts: PromptSettings = PromptSettings()
+    knowledge: KnowledgeOptions = KnowledgeOptions()
+    data: DataOptions = DataOptions()
+    web: WebOptions = WebOptions()
+    memory: MemoryOptions = MemoryOptions()
+    tools: ToolSettings = ToolSettings()
+    sources: dict[Name, SourceOptions] = {}
+    actions: dict[Name, ActionOptions] = {}
+    commands: dict[Name, CommandOptions] = {}
+    mcp: dict[Name, ServerOptions] = {}
+    skills: dict[SkillName, Skill] = {}
+    access: AccessOptions = AccessOptions()
     reading: Limits = Limits()
     models: ModelSettings = Field(default_factory=ModelSettings)
 

@@ -15,6 +15,7 @@ from audit.verifier.meaning import Reader
 from groundwell.errors import ModelUnavailableError
 from inference.chat import ChatModel
 from inference.models import Models
+from inference.prompts import Prompts
 
 Offload = Callable[[Callable[[], Any]], Awaitable[Any]]
 
@@ -28,16 +29,18 @@ class Auditor:
         options: AuditOptions,
         judge: ChatModel | None = None,
         offload: Offload = asyncio.to_thread,
+        prompts: Prompts | None = None,
     ) -> None:
         self._models = models
         self._options = options
         self._judge = judge if options.mode != "local" else None
         self._offload = offload
+        self._prompts = prompts or Prompts()
 
     def begin(self, strictness: float | None = None) -> "Audit":
         """For one answer, which may be checked again and again as it grows."""
         options = self._options if strictness is None else self._options.model_copy(update={"strictness": strictness})
-        judge = Judge(self._judge, options) if self._judge else None
+        judge = Judge(self._judge, options, self._prompts) if self._judge else None
         return Audit(Reader(self._models), judge, options, self._offload)
 
 

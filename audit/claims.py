@@ -42,6 +42,7 @@ class Claim:
     the rest of its sentence, which is a claim of its own.
     Where a few words were made into a sentence with the question's help, `short` holds those words, as it
     does a yes or a no that stands alone. A table's header only `names_columns`: each row's claim carries the names.
+    One that is `attributed` says only that the user said so.
     """
 
     span: Span
@@ -56,6 +57,7 @@ class Claim:
     antecedent: str = ""
     heading: str = ""
     names_columns: bool = False
+    attributed: bool = False
 
     @cached_property
     def statement(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from audit.attribution import unattributed, with_attribution
 from audit.case import Case, Finding
 from audit.claims import Claim, claims_in
 from audit.courtesy import FRAMING, asserts_nothing
@@ -43,7 +44,12 @@ class Examination:
         if len(self.claims) > MAX_CLAIMS:
             raise TooLargeError(f"The answer has more than {MAX_CLAIMS} claims. Audit it in parts.")
         self.evidence = Dossier([statement for item in case.evidence for statement in statements_of(item)])
-        self._cited: dict[tuple[int, ...], Dossier] = {}
+        self._sources, self._told = self.evidence, Dossier([])
+        if told := {item.id for item in case.evidence if item.trust == "user"}:
+            self._sources = Dossier([each for each in self.evidence.all if each.evidence.id not in told])
+            self._told = Dossier([each for each in self.evidence.all if each.evidence.id in told])
+            self.claims = with_attribution(self.claims, self._told)
+        self._cited: dict[tuple[bool, tuple[int, ...]], Dossier] = {}
         # A sentence said again, a greeting or a heading must not make the others look safer.
         factual = {each.statement for each in self.claims if not asserts_nothing(each, self.evidence, case.question)}
         self._count = max(len(factual), 1)
@@ -62,9 +68,11 @@ class Examination:
             for at, each in enumerate(findings)
             if each.support < least
             and each.claim.cited
-            and len(self._cited_by(each.claim).all) < len(self.evidence.all)
+            and len(self._cited_by(each.claim).all) < len(self._open_to(each.claim).all)
         ]
-        again = self._weighed([self._hear(self.claims[at], self.evidence) for at in failed], reader, calibration)
+        again = self._weighed(
+            [self._hear(self.claims[at], self._open_to(self.claims[at])) for at in failed], reader, calibration
+        )
         for at, elsewhere in zip(failed, again, strict=True):
             if (
                 elsewhere.support >= least
@@ -81,13 +89,20 @@ class Examination:
                 clash := conflict(hearing.facts, finding.claim, self.claims, self.evidence, reader)
             ):
                 findings[at] = replace(finding, issues=[clash[0]], statements=[*finding.statements, clash[1]])
+            elif finding.support < least and (hearsay := unattributed(finding.claim, self._told)):
+                findings[at] = replace(finding, issues=[*finding.issues, hearsay])
         return findings
 
+    def _open_to(self, claim: Claim) -> Dossier:
+        """The user's word supports only the claim that the user said so, and nothing else supports that."""
+        return self._told if claim.attributed else self._sources
+
     def _cited_by(self, claim: Claim) -> Dossier:
-        if claim.cited not in self._cited:
-            cited = [each for each in self.evidence.all if each.evidence.id in claim.cited]
-            self._cited[claim.cited] = Dossier(cited) if 0 < len(cited) < len(self.evidence.all) else self.evidence
-        return self._cited[claim.cited]
+        key, evidence = (claim.attributed, claim.cited), self._open_to(claim)
+        if key not in self._cited:
+            cited = [each for each in evidence.all if each.evidence.id in claim.cited]
+            self._cited[key] = Dossier(cited) if 0 < len(cited) < len(evidence.all) else evidence
+        return self._cited[key]
 
     def _hear(self, claim: Claim, evidence: Dossier) -> Hearing:
         evidence, question = on_topic(claim, evidence), self.case.question

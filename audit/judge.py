@@ -16,7 +16,7 @@ from audit.verifier.wording import TURNING
 from groundwell.errors import LlmUnavailableError
 from groundwell.text.terms import content_terms, has_cjk, words
 from inference.chat import ChatModel, Message, Shape, parsed
-from inference.prompts import render
+from inference.prompts import Prompts
 
 _UNSURE = (0.15, 0.85)
 _RULED = 0.97
@@ -57,8 +57,9 @@ class _Decision:
 class Judge:
     """Remembers its decisions, so that a growing answer costs only its new sentences. Use one for one answer."""
 
-    def __init__(self, llm: ChatModel, options: AuditOptions) -> None:
+    def __init__(self, llm: ChatModel, options: AuditOptions, prompts: Prompts) -> None:
         self._llm = llm
+        self._render = prompts.render
         self._options = options
         self._decided: dict[tuple[str, tuple[int, ...]], _Decision | None] = {}
 
@@ -105,7 +106,10 @@ class Judge:
         return [_combined(each) for each in decisions]
 
     async def _ask(self, template: str, shape: type[Shape], **values: object) -> Shape | None:
-        messages = [Message("system", render(f"{template}_instructions")), Message("user", render(template, **values))]
+        messages = [
+            Message("system", self._render(f"{template}_instructions")),
+            Message("user", self._render(template, **values)),
+        ]
         try:
             reply = parsed(await self._llm.reply(messages, shape), shape)
         except LlmUnavailableError as error:

@@ -95,13 +95,19 @@ def missing_reference(finding: Finding, cited: set[int]) -> Issue | None:
 def ignored_result(case: Case, evidence: Dossier, findings: Sequence[Finding]) -> Issue | None:
     """Live company data that has most of the question's words, and on which no claim rests."""
     used = [statement.evidence for finding in findings for statement in finding.statements]
-    asked = set(content_terms(case.question))
-    if not asked or any(map(_is_live, used)):
+    live = Dossier([each for each in evidence.all if _is_live(each.evidence)])
+    if any(map(_is_live, used)) or (statement := covering(case.question, live)) is None:
         return None
-    for statement in (each for each in evidence.likeliest(case.question) if _is_live(each.evidence)):
+    message = f"[{statement.evidence.id}] answers the question, and the answer does not use it."
+    return Issue(code="missingGroundingFact", expected=statement.text, message=message)
+
+
+def covering(question: str, evidence: Dossier) -> Statement | None:
+    """The likeliest statement that has most of the question's words."""
+    asked = set(content_terms(question))
+    for statement in evidence.likeliest(question) if asked else ():
         if len(asked & (statement.terms | statement.surroundings)) >= _ANSWERS_THE_QUESTION * len(asked):
-            message = f"[{statement.evidence.id}] answers the question, and the answer does not use it."
-            return Issue(code="missingGroundingFact", expected=statement.text, message=message)
+            return statement
     return None
 
 

@@ -13,6 +13,7 @@ from audit.short_answers import answered
 from groundwell import Evidence
 from groundwell.evidence import place_of
 from groundwell.text.outline import Outline
+from groundwell.text.planted import addresses_a_model
 from groundwell.text.records import Field, Record, records_in
 from groundwell.text.segments import LONGEST_SENTENCE, Span, named_cells
 from groundwell.text.terms import STOP_WORDS, content_terms, fold, has_cjk, is_negated, terms, words
@@ -139,6 +140,8 @@ def statements_of(evidence: Evidence) -> Iterator[Statement]:
         return
     outline = Outline(evidence.text)
     for at, (part, said) in enumerate(zip(outline.parts, outline.said, strict=True)):
+        if at in outline.planted:
+            continue
         if part.kind == "heading":
             place, previous = place_of(evidence.title, (*evidence.headings, said[:300])), ""
         before = outline.antecedent(at)
@@ -165,7 +168,9 @@ def statements_of(evidence: Evidence) -> Iterator[Statement]:
 
 def _of_record(evidence: Evidence, record: Record) -> Iterator[Statement]:
     """The short fields as one row, and a field of prose sentence by sentence."""
-    short = tuple(field for field in record.fields if len(field.value) <= _LONGEST_CELL)
+    short = tuple(
+        field for field in record.fields if len(field.value) <= _LONGEST_CELL and not addresses_a_model(field.value)
+    )
     if short:
         span, said = replace(record, fields=short).span, replace(record, fields=short).line
         row = Statement(evidence, span, said, said, evidence.place, fields=short, table=f"{evidence.id} {record.path}")

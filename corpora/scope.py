@@ -65,7 +65,9 @@ class Scope:
 
     @classmethod
     def of(cls, principal: Principal, conditions: Filter | None = None, day: date | None = None) -> "Scope":
-        return cls(principal, tuple(sorted((conditions or {}).items())), day)
+        # Only what decides access, so that the members of a group share what is cached.
+        reader = Principal(principal.tenant, groups=principal.groups, operator=principal.operator)
+        return cls(reader, tuple(sorted((conditions or {}).items())), day)
 
     def admits(self) -> ColumnElement[bool]:
         """The test on a row of `documents`."""

@@ -2,6 +2,19 @@
 
 from groundwell.errors import GroundwellError
 from groundwell.evidence import Evidence
-from groundwell.principal import Principal
+from groundwell.principal import Audience, Principal
+from groundwell.tools import Call, Channel, Declaration, Inquiry, Result, Tool, takes
 
-__all__ = ["Evidence", "GroundwellError", "Principal"]
+__all__ = [
+    "Audience",
+    "Call",
+    "Channel",
+    "Declaration",
+    "Evidence",
+    "GroundwellError",
+    "Inquiry",
+    "Principal",
+    "Result",
+    "Tool",
+    "takes",
+]

@@ -28,6 +28,14 @@ class ConflictError(InvalidInputError):
     code = "conflict"
 
 
+class UnauthenticatedError(InvalidInputError):
+    code = "unauthenticated"
+
+
+class ForbiddenError(InvalidInputError):
+    code = "forbidden"
+
+
 class SettingsError(InvalidInputError):
     code = "invalid_settings"
 
@@ -46,8 +54,40 @@ class LlmUnavailableError(UnavailableError):
     code = "llm_unavailable"
 
 
+class PromptTooLongError(LlmUnavailableError):
+    code = "prompt_too_long"
+
+
+class StreamDroppedError(LlmUnavailableError):
+    code = "llm_stream_dropped"
+
+
+class ToolsRefusedError(LlmUnavailableError):
+    """The server refused a request that offered tools, and may take one without."""
+
+    code = "llm_refused_tools"
+
+
+class ToolError(UnavailableError):
+    code = "tool_failed"
+
+
+class SourceUnavailableError(ToolError):
+    """Trying again may help."""
+
+    code = "source_unavailable"
+
+
 class StorageError(UnavailableError):
     code = "storage_unavailable"
+
+
+def error_of(code: str, message: str) -> GroundwellError:
+    """A recorded error, to be raised again."""
+    kinds: list[type[GroundwellError]] = [GroundwellError]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return next((kind for kind in kinds if kind.code == code), GroundwellError)(message)
 
 
 def explain(problems: Iterable[Mapping[str, Any]]) -> str:

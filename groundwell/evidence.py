@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+ChannelName = Literal["knowledge", "data", "web", "memory"]
+Standing = Literal["company", "user", "external"]
+
 
 @dataclass(frozen=True, slots=True)
 class Rows:
@@ -21,11 +24,12 @@ class Evidence:
     Rows from the middle of a table have its caption and header put before them, so `text` always ends with that
     span and is otherwise equal to it. `document_key` links whatever is derived from `text` to its document.
     `truncated` marks a result that was cut off. `max_age_days` after `as_of`, the text is stale.
+    `score` compares the hits of one search. A tool leaves `id` to the turn.
     """
 
-    id: int
-    channel: Literal["knowledge", "data", "web", "memory"] = "knowledge"
-    trust: Literal["company", "user", "external"] = "company"
+    id: int = 0
+    channel: ChannelName = "knowledge"
+    trust: Standing = "company"
     source: str = ""
     title: str = ""
     headings: tuple[str, ...] = ()
@@ -40,6 +44,7 @@ class Evidence:
     start: int | None = None
     end: int | None = None
     document_key: int | None = None
+    score: float | None = None
 
     @property
     def place(self) -> str:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol, TypeVar
 
 from pydantic import BaseModel
+
+from groundwell import Call, Declaration
 
 Shape = TypeVar("Shape", bound=BaseModel)
 _TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
@@ -16,6 +18,18 @@ _REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | r
 class Message:
     role: Literal["system", "user", "assistant"]
     text: str
+    images: tuple[bytes, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """The tools that the model may call. If `forced`, it has to call one."""
+
+    tools: tuple[Declaration, ...] = ()
+    forced: bool = False
+
+
+NO_TOOLS = Offer()
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,18 +38,21 @@ class Reply:
 
     text: str
     cut_off: bool = False
+    calls: tuple[Call, ...] = ()
 
 
 class ChatModel(Protocol):
-    async def reply(self, messages: Sequence[Message], shape: type[BaseModel] | None = None) -> Reply:
+    async def reply(
+        self, messages: Sequence[Message], shape: type[BaseModel] | None = None, offer: Offer = NO_TOOLS
+    ) -> Reply:
         """Raises `LlmUnavailableError` once retrying has not helped.
 
         With `shape`, a provider that can is held to JSON of that shape. Not all can, so the messages must ask for it.
         """
         ...
 
-    def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Reply]:
-        """The reply in pieces, of which the last says whether it was cut off. Closing it stops the model."""
+    def stream(self, messages: Sequence[Message], offer: Offer = NO_TOOLS) -> AsyncGenerator[Reply]:
+        """The reply in pieces, of which the last has all but its text. Closing it stops the model."""
         ...
 
 
@@ -48,7 +65,7 @@ def reasoning_has_ended(text: str) -> bool:
 
 
 def without_reasoning(reply: Reply) -> Reply:
-    return Reply(_REASONING.sub("", reply.text).strip(), reply.cut_off)
+    return replace(reply, text=_REASONING.sub("", reply.text).strip())
 
 
 def parsed(reply: Reply, shape: type[Shape]) -> Shape | None:

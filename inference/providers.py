@@ -1,7 +1,10 @@
 """Chat models through pydantic-ai. Import this only when an LLM is set: it takes about a second."""
 
 import contextlib
+import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 from urllib.parse import urlsplit
 
 import pydantic_ai
@@ -9,6 +12,7 @@ from pydantic import BaseModel
 from pydantic_ai import exceptions as failures
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import (
+    BinaryContent,
     ModelMessage,
     ModelRequest,
     ModelResponse,
@@ -17,6 +21,7 @@ from pydantic_ai.messages import (
     SystemPromptPart,
     TextPart,
     TextPartDelta,
+    ToolCallPart,
     UserPromptPart,
 )
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
@@ -25,10 +30,22 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
 
-from groundwell.errors import LlmUnavailableError, SettingsError
-from inference.chat import Message, Reply
+from groundwell import Call
+from groundwell.errors import (
+    LlmUnavailableError,
+    PromptTooLongError,
+    SettingsError,
+    StreamDroppedError,
+    ToolsRefusedError,
+)
+from inference.chat import NO_TOOLS, Message, Offer, Reply
+from inference.images import image_kind
+from inference.tokens import was_cut
+from inference.written_calls import UNREADABLE
 
+_ENLARGE = "Enlarge its context, or ask a shorter question."
 _FIXES: list[tuple[type[Exception], str, str]] = [
     (
         failures.ModelTimeoutError,
@@ -40,10 +57,12 @@ _FIXES: list[tuple[type[Exception], str, str]] = [
     (
         failures.ModelContextWindowExceededError,
         "cannot take so long a prompt",
-        "Enlarge its context, or lower GROUNDWELL_LLM__PASSAGES.",
+        _ENLARGE,
     ),
     (failures.ModelRateLimitError, "is limiting requests", "Try again later."),
 ]
+_TOO_LONG = re.compile(r"exceed_context_size|maximum context length|context (?:window|length) exceeded", re.IGNORECASE)
+"""How llama.cpp, vLLM and others say it."""
 _CUT_OFF = ("length", "content_filter", "error")
 _OTHER_FIX = "Check GROUNDWELL_LLM__MODEL, and GROUNDWELL_LLM__BASE_URL, which mostly ends in /v1."
 
@@ -51,7 +70,7 @@ _OTHER_FIX = "Check GROUNDWELL_LLM__MODEL, and GROUNDWELL_LLM__BASE_URL, which m
 class ProviderChatModel:
     """With `base_url`, any OpenAI-compatible server; without, a pydantic-ai name such as "anthropic:MODEL".
 
-    The provider's own client does the retrying.
+    The provider's own client retries 429 and 5xx replies twice, and honours Retry-After.
     """
 
     def __init__(self, name: str, base_url: str | None, api_key: str | None, max_tokens: int, timeout: float) -> None:
@@ -61,32 +80,38 @@ class ProviderChatModel:
         self._api_key = api_key
         self._where = f"{name} at {urlsplit(base_url).netloc.rpartition('@')[2]}" if base_url else name
 
-    async def reply(self, messages: Sequence[Message], shape: type[BaseModel] | None = None) -> Reply:
-        with self._failures_explained():
-            response = await self._request(list(map(_sent, messages)), shape)
-        return Reply(response.text or "", response.finish_reason in _CUT_OFF)
+    async def reply(
+        self, messages: Sequence[Message], shape: type[BaseModel] | None = None, offer: Offer = NO_TOOLS
+    ) -> Reply:
+        with self._failures_explained(offer):
+            response = await self._request(list(map(_sent, messages)), shape, offer)
+        return self._received(response, messages)
 
-    async def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Reply]:
-        sent = list(map(_sent, messages))
-        with self._failures_explained():
-            async with model_request_stream(self._model, sent, model_settings=self._settings) as response:
+    async def stream(self, messages: Sequence[Message], offer: Offer = NO_TOOLS) -> AsyncGenerator[Reply]:
+        async with contextlib.AsyncExitStack() as stack:
+            with self._failures_explained(offer):
+                request = model_request_stream(self._model, list(map(_sent, messages)), **self._offering(offer))
+                response = await stack.enter_async_context(request)
+            with self._failures_explained(offer, streaming=True):
                 async for event in response:
                     if isinstance(event, PartStartEvent) and isinstance(event.part, TextPart):
                         yield Reply(event.part.content)
                     elif isinstance(event, PartDeltaEvent) and isinstance(event.delta, TextPartDelta):
                         yield Reply(event.delta.content_delta)
-                yield Reply("", response.get().finish_reason in _CUT_OFF)
+                yield replace(self._received(response.get(), messages), text="")
 
     @contextlib.contextmanager
-    def _failures_explained(self) -> Iterator[None]:
+    def _failures_explained(self, offer: Offer, streaming: bool = False) -> Iterator[None]:
         try:
             yield
         except (failures.AgentRunError, failures.UserError) as error:
             detail = f"failed ({str(error)[:300].replace(self._api_key or chr(0), '***')})"
             problem, fix = next((each[1:] for each in _FIXES if isinstance(error, each[0])), (detail, _OTHER_FIX))
-            raise LlmUnavailableError(f"The LLM {self._where} {problem}. {fix}") from error
+            raise _kind_of(error, offer, streaming)(f"The LLM {self._where} {problem}. {fix}") from error
 
-    async def _request(self, messages: list[ModelMessage], shape: type[BaseModel] | None) -> ModelResponse:
+    async def _request(
+        self, messages: list[ModelMessage], shape: type[BaseModel] | None, offer: Offer
+    ) -> ModelResponse:
         if shape and self._model.profile.get("supports_json_schema_output"):
             wanted = OutputObjectDefinition(shape.model_json_schema(), shape.__name__)
             held = ModelRequestParameters(output_mode="native", output_object=wanted)
@@ -94,7 +119,36 @@ class ProviderChatModel:
             with contextlib.suppress(failures.ModelRequestRejectedError):
                 exact = self._settings | ModelSettings(temperature=0)
                 return await model_request(self._model, messages, model_settings=exact, model_request_parameters=held)
-        return await model_request(self._model, messages, model_settings=self._settings)
+        return await model_request(self._model, messages, **self._offering(offer))
+
+    def _offering(self, offer: Offer) -> dict[str, Any]:
+        tools = [
+            ToolDefinition(name=each.name, description=each.description, parameters_json_schema=each.parameters)
+            for each in offer.tools
+        ]
+        settings = self._settings | (ModelSettings(tool_choice="required") if offer.forced else ModelSettings())
+        return {"model_settings": settings, "model_request_parameters": ModelRequestParameters(function_tools=tools)}
+
+    def _received(self, response: ModelResponse, messages: Sequence[Message]) -> Reply:
+        if was_cut(messages, response.usage.input_tokens):
+            raise PromptTooLongError(f"The LLM {self._where} read only part of the prompt. {_ENLARGE}")
+        return Reply(response.text or "", response.finish_reason in _CUT_OFF, tuple(map(_called, response.tool_calls)))
+
+
+def _kind_of(error: Exception, offer: Offer, streaming: bool) -> type[LlmUnavailableError]:
+    if isinstance(error, failures.ModelContextWindowExceededError) or _TOO_LONG.search(str(error)):
+        return PromptTooLongError
+    if streaming:
+        return LlmUnavailableError if isinstance(error, failures.ModelTimeoutError) else StreamDroppedError
+    refused = isinstance(error, failures.ModelRequestRejectedError | failures.ModelServerError | failures.UserError)
+    return ToolsRefusedError if offer.tools and refused else LlmUnavailableError
+
+
+def _called(part: ToolCallPart) -> Call:
+    try:
+        return Call(part.tool_name, part.args_as_dict(raise_if_invalid=True))
+    except (ValueError, AssertionError):
+        return UNREADABLE
 
 
 def _served_at(base_url: str, name: str, api_key: str | None) -> Model:
@@ -124,5 +178,7 @@ def _named(name: str) -> Model:
 def _sent(message: Message) -> ModelMessage:
     if message.role == "assistant":
         return ModelResponse([TextPart(message.text)])
-    part = SystemPromptPart if message.role == "system" else UserPromptPart
-    return ModelRequest([part(message.text)])
+    if message.role == "system":
+        return ModelRequest([SystemPromptPart(message.text)])
+    images = [BinaryContent(each, media_type=f"image/{image_kind(each)}") for each in message.images]
+    return ModelRequest([UserPromptPart([message.text, *images] if images else message.text)])

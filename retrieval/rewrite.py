@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 from groundwell.errors import LlmUnavailableError
 from groundwell.text.terms import content_terms, words
 from inference.chat import ChatModel, Message, parsed
-from inference.prompts import render
+from inference.prompts import Prompts
 from retrieval.options import Variant
 
 _LONGEST_VARIANT = 1000
@@ -40,7 +40,8 @@ class Variants(BaseModel, alias_generator=to_camel):
 class Rewriter:
     """A model that keeps missing the deadline is left alone for a while, so that not every search waits for it."""
 
-    def __init__(self, llm: ChatModel, timeout: float) -> None:
+    def __init__(self, llm: ChatModel, timeout: float, prompts: Prompts | None = None) -> None:
+        self._render = (prompts or Prompts()).render
         self._llm = llm
         self._timeout = timeout
         self._timeouts = 0
@@ -58,7 +59,7 @@ class Rewriter:
     async def _ask(self, query: str) -> dict[Variant, str]:
         if time.monotonic() < self._rests_until:
             return {}
-        messages = [Message("system", render("rewrite")), Message("user", render("query", query=query))]
+        messages = [Message("system", self._render("rewrite")), Message("user", self._render("query", query=query))]
         try:
             async with asyncio.timeout(self._timeout):
                 variants = parsed(await self._llm.reply(messages, Variants), Variants)

@@ -1,11 +1,17 @@
 import asyncio
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager
+import tomllib
+from contextlib import closing, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import pytest
@@ -17,14 +23,16 @@ from app.requests import AskRequest, SearchRequest
 from app.service import Service, build_models
 from app.settings import Settings
 from corpora.folders import FolderOptions
-from groundwell import Principal
-from inference.chat import Reply
+from groundwell import Call, Principal
+from inference.chat import NO_TOOLS, Reply
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 SAMPLE = Path(corpora.__file__).parent / "sample"
+EXAMPLES = Path(__file__).parents[1] / "examples"
 OPERATOR = Principal(operator=True)
+ADA = Principal(user="ada")
 
 
 def eventually(check):
@@ -44,18 +52,67 @@ class ScriptedModel:
     def __init__(self, *replies, **shaped):
         self.shaped = shaped
         self.replies = [Reply(each) if isinstance(each, str) else each for each in replies]
-        self.prompts, self.shaped_prompts = [], []
+        self.prompts, self.shaped_prompts, self.offers = [], [], []
 
-    async def reply(self, messages, shape=None):
+    async def reply(self, messages, shape=None, offer=NO_TOOLS):
         if shape:
             self.shaped_prompts.append(messages)
             return Reply(json.dumps(self.shaped.get(shape.__name__, {})))
         self.prompts.append(messages)
-        return self.replies[min(len(self.prompts), len(self.replies)) - 1]
+        self.offers.append(offer)
+        reply = self.replies[min(len(self.prompts), len(self.replies)) - 1]
+        if isinstance(reply, Exception):
+            raise reply
+        return Reply("", calls=(reply,)) if isinstance(reply, Call) else reply
 
-    async def stream(self, messages):
-        reply = await self.reply(messages)
-        yield Reply(reply.text, reply.cut_off)
+    async def stream(self, messages, offer):
+        yield await self.reply(messages, offer=offer)
+
+
+def states(answer):
+    return [(each.tool, each.state) for each in answer.tools if each.tool not in ("knowledge_search", "memory_get")]
+
+
+class Loopback(ThreadingHTTPServer):
+    """A web server of the test's own. `pages` has a reply, or a function that gives one, for each path.
+
+    A reply is a body, or a status, a body and headers. `requests` has each one that came.
+    """
+
+    daemon_threads = True
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            url, sent = urlsplit(self.path), self.rfile.read(int(self.headers["Content-Length"] or 0))
+            request = SimpleNamespace(
+                method=self.command, path=url.path, query=dict(parse_qsl(url.query)), headers=self.headers, body=sent
+            )
+            self.server.requests.append(request)
+            reply = self.server.pages.get(url.path, (404, "", {}))
+            reply = reply(request) if callable(reply) else reply
+            status, body, headers = reply if isinstance(reply, tuple) else (200, reply, {})
+            kind = "application/json" if isinstance(body, dict | list) else "text/html"
+            body = json.dumps(body) if isinstance(body, dict | list) else body
+            with suppress(OSError):
+                self.send_response(status)
+                for name, value in ({"Content-Type": kind} | headers).items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(body if isinstance(body, bytes) else body.encode())
+
+        do_POST = do_GET  # noqa: N815
+
+        def log_message(self, *_):
+            pass
+
+    def __init__(self, host="127.0.0.1"):
+        super().__init__((host, 0), self.Handler)
+        self.pages, self.requests, self.url = {}, [], f"http://{host}:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
 
 
 class Site:
@@ -102,9 +159,12 @@ class Site:
     def found(self, query, principal=OPERATOR, mode="bm25", **request):
         return sorted({hit.document_id for hit in self.search(query, principal, mode=mode, diversify=False, **request)})
 
-    def ask(self, question, llm=None, principal=OPERATOR, **request):
-        service = self.open(llm) if llm else self.service
+    def ask(self, question, llm=None, principal=OPERATOR, service=None, **request):
+        service = service or (self.open(llm) if llm else self.service)
         return asyncio.run(service.ask(AskRequest(question=question, **request), principal))
+
+    def stored_bytes(self):
+        return b"".join(each.read_bytes() for each in self.home.rglob("*") if each.is_file())
 
     def environment(self, **variables):
         return os.environ | {"GROUNDWELL_HOME": str(self.home)} | variables
@@ -148,6 +208,28 @@ def site(tmp_path, models):
     site = Site(tmp_path, models)
     yield site
     site.close()
+
+
+@pytest.fixture
+def loopback():
+    with Loopback() as server:
+        yield server
+
+
+@pytest.fixture
+def shop(site):
+    site.index({"refunds.md": "# Refunds\n\nRefunds are issued within 14 days.", "gym.md": "The gym is upstairs."})
+    return site
+
+
+@pytest.fixture(scope="session")
+def orders(tmp_path_factory):
+    """The sample's sources, as settings."""
+    database = tmp_path_factory.mktemp("orders") / "orders.db"
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript((EXAMPLES / "orders.sql").read_text())
+    sources = tomllib.loads((EXAMPLES / "orders.toml").read_text())["sources"]
+    return {name: each | {"url": f"sqlite:///{database}"} for name, each in sources.items()}
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import entry_points, version
@@ -31,6 +32,16 @@ Rerank = Annotated[bool, typer.Option("--rerank", help="Refine the order with a 
 Rewrite = Annotated[bool | None, typer.Option(help="Have the LLM, if one is set, write variants of the query.")]
 InForce = Annotated[str | None, typer.Option(metavar="DAY|no", help="Documents in force on this day; or all.")]
 Groups = Annotated[str | None, typer.Option(metavar="GROUP,...", help="Read as a member of only these groups.")]
+User = Annotated[str | None, typer.Option(help="Act as this user, whose memory is then used.")]
+
+
+def _named(tenant: str) -> str:
+    if not tenant.strip() or not tenant.isprintable() or tenant == "*":
+        raise typer.BadParameter("name a tenant")
+    return tenant
+
+
+Tenant = Annotated[str, typer.Option(callback=_named, help="The tenant to work in.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -61,6 +72,7 @@ def index(
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="Where citations link to.")] = None,
     prune: Annotated[bool, typer.Option("--prune", help="Remove what is missing, even if most is.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
+    tenant: Tenant = "default",
     as_json: Json = False,
 ) -> None:
     """Make a collection match folders of documents. Each folder remembers its readers, globs, metadata and URL."""
@@ -71,7 +83,7 @@ def index(
     options = folder_options(readers, public, include, exclude, metadata, base_url)
     request = IndexRequest(paths, collection, embedder, options, prune, dry_run)
     with open_service() as service, output.progress_bar() as progress:
-        report = service.indexer.run(request, Principal(operator=True), progress)
+        report = service.indexer.run(request, Principal(tenant, operator=True), progress)
     output.print_json(report) if as_json else output.print_index_report(report)
     raise typer.Exit(1 if report.failed else 0)
 
@@ -88,6 +100,7 @@ def search(
     diversify: Annotated[bool, typer.Option(help="Drop near-duplicates, and limit each document's share.")] = True,
     explain: Annotated[bool, typer.Option("--explain", help="Give each mode's and variant's score and rank.")] = False,
     in_force: InForce = None,
+    tenant: Tenant = "default",
     groups: Groups = None,
     as_json: Json = False,
 ) -> None:
@@ -110,19 +123,31 @@ def search(
         in_force=in_force,
     )
     with open_service() as service:
-        result = asyncio.run(service.search(request, principal_of(groups)))
+        result = asyncio.run(service.search(request, principal_of(groups, tenant)))
     output.print_json(result) if as_json else output.print_hits(result)
 
 
 @commands.command()
 def ask(
     question: str,
-    collection: Collection = "default",
+    collection: Annotated[
+        str | None, typer.Option("--collection", "-c", help="By default, the skill's or default.")
+    ] = None,
+    skill: Annotated[
+        str | None, typer.Option(help="A skill from the settings. By default the question chooses.")
+    ] = None,
+    data: Annotated[str | None, typer.Option(metavar="JSON", help="Facts that go with the question.")] = None,
+    arguments: Annotated[str | None, typer.Option(metavar="JSON", help='Tools to call: {"tool": {"name": 1}}.')] = None,
+    images: Annotated[
+        list[Path] | None, typer.Option("--image", exists=True, dir_okay=False, help="Repeatable.")
+    ] = None,
     mode: Mode = "hybridEmbedding",
     conditions: Filter = None,
     rewrite: Rewrite = None,
     rerank: Rerank = False,
     in_force: InForce = None,
+    tenant: Tenant = "default",
+    user: User = None,
     groups: Groups = None,
     as_json: Json = False,
 ) -> None:
@@ -135,6 +160,10 @@ def ask(
     request = AskRequest.of(
         question=question,
         collection=collection,
+        skill=skill,
+        data=_parsed(data, "--data"),
+        arguments=_parsed(arguments, "--arguments"),
+        images=[b64encode(each.read_bytes()).decode() for each in images or ()],
         mode=mode,
         filter=_parsed(conditions),
         rewrite=rewrite,
@@ -142,7 +171,7 @@ def ask(
         in_force=in_force,
     )
     with open_service() as service:
-        answer = asyncio.run(service.ask(request, principal_of(groups)))
+        answer = asyncio.run(service.ask(request, principal_of(groups, tenant, user)))
     output.print_json(answer) if as_json else output.print_answer(answer)
 
 
@@ -188,14 +217,14 @@ def main() -> None:
         sys.exit(2 if isinstance(error, InvalidInputError) else 3)
 
 
-def principal_of(groups: str | None) -> Principal:
-    return Principal(operator=True) if groups is None else Principal(groups=frozenset(group_names(groups)))
+def principal_of(groups: str | None, tenant: str = "default", user: str | None = None) -> Principal:
+    return Principal(tenant, user, frozenset(group_names(groups or "")), operator=groups is None)
 
 
-def _parsed(conditions: str | None) -> Any:
+def _parsed(written: str | None, option: str = "--filter") -> Any:
     import json
 
     try:
-        return json.loads(conditions or "null")
-    except ValueError as error:
-        raise InvalidInputError('--filter takes JSON, such as \'{"team": "hr"}\'.') from error
+        return json.loads(written or "null")
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f'{option} takes JSON, such as \'{{"team": "hr"}}\'.') from error

@@ -1,5 +1,6 @@
 """What the commands print. Users' text is never read as markup, and loses its control characters."""
 
+import json
 import logging
 import re
 import sys
@@ -12,6 +13,8 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from app.access.keys import Key
+from app.doctor import Checkup
 from app.indexing import Progress
 from app.replies import Answer, SearchResult
 from audit.report import AuditReport
@@ -101,12 +104,30 @@ def print_hits(result: SearchResult) -> None:
 
 def print_answer(answer: Answer) -> None:
     _line(answer.answer or answer.message or "", "bold")
+    if waiting := answer.approval:
+        _line(f"{waiting.description} {json.dumps(waiting.arguments, ensure_ascii=False)}\n{waiting.reason}", indent=2)
+        _line(f"To run it: groundwell approve {waiting.id}", "dim")
     if answer.audit:
         if answer.answer:
             _print_sources(answer, answer.audit)
         _print_verdict(answer.audit, answer.attempts)
     if answer.notice:
         _line(answer.notice, "yellow")
+
+
+def print_checkup(checkup: Checkup) -> None:
+    for check in checkup.checks:
+        _line(f"{'ok' if check.ok else 'FAILED':7}{check.name}: {check.detail}", "" if check.ok else "red")
+
+
+def print_keys(keys: list[Key]) -> None:
+    for key in keys:
+        holder = "delegate" if key.delegate else f"user {key.user}" if key.user else "no user"
+        about = [f"tenant {key.tenant}", key.role, holder, f"groups {','.join(key.groups) or 'none'}"]
+        _line(
+            f"{key.id}  {key.name}: {', '.join(about)}{', revoked' * bool(key.revoked_at)}",
+            "dim" * bool(key.revoked_at),
+        )
 
 
 def print_grounding_report(report: GroundingReport) -> None:
@@ -154,7 +175,9 @@ def _print_sources(answer: Answer, audit: AuditReport) -> None:
     citations = sorted({each for claim in audit.claims for each in claim.citations}, key=lambda each: each.start)
     for item in answer.evidence:
         if quotes := [each.quote for each in citations if each.evidence_id == item.id]:
-            _line(f"[{item.id}] {_source(item.source, item.page, item.place)} {item.url or ''}".strip(), "cyan")
+            name = "memory" if item.channel == "memory" else item.source
+            link = f" {item.url}" if item.url and item.url != name else ""
+            _line(f"[{item.id}] {_source(name, item.page, item.place)}{link}", "cyan")
             for quote in quotes:
                 _line(f"“{' '.join(quote.split())}”", indent=4)
 

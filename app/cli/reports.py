@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.commands import Groups, Json, commands, open_service, principal_of
+from app.cli.commands import Groups, Json, Tenant, commands, open_service, principal_of
 from groundwell.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def report(
     until: Day = None,
     out: Out = None,
     limit: Annotated[int, typer.Option(help="The most answers to list. All are counted.")] = 200,
+    tenant: Tenant = "default",
     groups: Groups = None,
     as_json: Json = False,
 ) -> None:
@@ -59,7 +60,7 @@ def report(
     _check_targets(out or [], None)
     request = ReportRequest.of(since=since, until=until, limit=limit)
     with open_service() as service:
-        _deliver(service.report(request, principal_of(groups)), out or [], as_json)
+        _deliver(service.report(request, principal_of(groups, tenant)), out or [], as_json)
 
 
 def _check_targets(targets: list[Path], source: Path | None) -> None:

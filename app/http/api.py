@@ -9,20 +9,20 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
 
+from app.access.callers import ANONYMOUS
+from app.http.callers import Caller
 from app.http.gate import Gate
 from app.http.library import library_routes
 from app.http.problems import answer_errors_as_problems
 from app.http.streaming import stream_turn
+from app.http.tools import tool_routes
 from app.replies import Answer, SearchResult
 from app.requests import AskRequest, AuditRequest, ReportRequest, SearchRequest
 from app.service import Service
 from audit.report import AuditReport
 from audit.reports.formats import FORMATS, FormatName
 from audit.reports.model import GroundingReport
-from groundwell import Principal
 from groundwell.errors import UnavailableError
-
-_ANONYMOUS = Principal()
 
 
 def create_api(service: Service) -> FastAPI:
@@ -31,16 +31,17 @@ def create_api(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         nonlocal warming
-        warming = asyncio.create_task(service.pool.run(lambda: service.warm_up(_ANONYMOUS)))
+        warming = asyncio.create_task(service.pool.run(lambda: service.warm_up(ANONYMOUS)))
         service.jobs.resume()
         yield
         warming.cancel()
 
     # The stock documentation pages load scripts from a CDN.
     api = FastAPI(title="Groundwell", version=version("groundwell"), docs_url=None, redoc_url=None, lifespan=lifespan)
-    api.add_middleware(Gate)
+    api.add_middleware(Gate, service=service)
     answer_errors_as_problems(api)
-    api.include_router(library_routes(service, _ANONYMOUS))
+    api.include_router(library_routes(service))
+    api.include_router(tool_routes(service))
 
     @api.get("/healthz")
     async def alive() -> dict[str, str]:
@@ -54,19 +55,19 @@ def create_api(service: Service) -> FastAPI:
         if not warming.done():
             raise UnavailableError("The models are still loading.")
         if error := warming.exception():
-            warming = asyncio.create_task(service.pool.run(lambda: service.warm_up(_ANONYMOUS)))
+            warming = asyncio.create_task(service.pool.run(lambda: service.warm_up(ANONYMOUS)))
             raise error
         return {"status": "ready"}
 
     @api.post("/v1/search")
-    async def search(body: SearchRequest) -> SearchResult:
+    async def search(body: SearchRequest, principal: Caller) -> SearchResult:
         """The passages that best match a query."""
-        return await service.search(body, _ANONYMOUS)
+        return await service.search(body, principal)
 
     @api.post("/v1/ask", response_model=Answer)
-    async def ask(body: AskRequest, request: Request) -> Answer | Response:
+    async def ask(body: AskRequest, request: Request, principal: Caller) -> Answer | Response:
         """A cited answer that has passed its audit, or the reason that there is none. With `stream`, as events."""
-        answer = partial(service.ask, body, _ANONYMOUS, request.state.trace_id)
+        answer = partial(service.ask, body, principal, request.state.trace_id)
         return await (stream_turn(answer) if body.stream else answer())
 
     @api.post("/v1/audit")
@@ -76,12 +77,16 @@ def create_api(service: Service) -> FastAPI:
 
     @api.get("/v1/reports", response_model=GroundingReport)
     async def reports(
-        since: date | None = None, until: date | None = None, limit: int | None = None, format: FormatName = "json"
+        principal: Caller,
+        since: date | None = None,
+        until: date | None = None,
+        limit: int | None = None,
+        format: FormatName = "json",
     ) -> Response:
         """Rates, unanswered questions and outdated answers for a period."""
         request, (write, media_type) = ReportRequest.of(since=since, until=until, limit=limit), FORMATS[format]
         return Response(
-            await service.pool.run(lambda: write(service.report(request, _ANONYMOUS))), media_type=media_type
+            await service.pool.run(lambda: write(service.report(request, principal))), media_type=media_type
         )
 
     return api

@@ -1,6 +1,5 @@
-"""What every request passes first: it gets a trace id, and is refused if it is foreign or too large."""
+"""What every request passes first: it gets a trace id and a principal, unless it is foreign or too large."""
 
-import ipaddress
 import logging
 import uuid
 
@@ -10,22 +9,19 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.http.problems import as_problem, problem
-from groundwell.errors import TooLargeError
+from app.service import Service
+from groundwell.errors import GroundwellError, TooLargeError
+from groundwell.machine import is_loopback
 
 MAX_BODY_BYTES = 16_000_000
 MAX_UPLOAD_BYTES = 1_000_000_000
+_OPEN = ("/healthz", "/readyz", "/openapi.json")
 _log = logging.getLogger("groundwell.http")
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return False
-
-
 class Gate:
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._service = service
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -49,7 +45,14 @@ class Gate:
             await send(message)
 
         try:
-            await (_refusal(headers, limit) or self._app)(scope, counted, traced)
+            refusal = _refusal(headers, limit)
+            if refusal is None and scope["path"] not in _OPEN:
+                scope["state"]["principal"] = await self._service.pool.run(
+                    lambda: self._service.callers.identify(headers)
+                )
+            await (refusal or self._app)(scope, counted, traced)
+        except GroundwellError as error:
+            await as_problem(error)(scope, receive, traced)
         except Exception as error:
             _log.exception("Request %s failed", trace_id)
             await as_problem(error)(scope, receive, traced)

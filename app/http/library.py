@@ -13,6 +13,7 @@ from fastapi import Path as InPath
 from pydantic import BaseModel
 from starlette.datastructures import FormData, UploadFile
 
+from app.http.callers import Caller, Editor
 from app.jobs import Job
 from app.library import CollectionInfo
 from app.requests import MAX_DOCUMENT_ID, MAX_UPLOAD_FILES, DocumentOptions, NewCollection, PutDocument
@@ -20,7 +21,6 @@ from app.service import Service
 from corpora.catalogue import DocumentInfo, WholeDocument
 from corpora.document import Document, storable
 from corpora.readers.kinds import is_readable
-from groundwell import Principal
 from groundwell.errors import InvalidInputError
 
 DocumentId = Annotated[str, InPath(min_length=1, max_length=MAX_DOCUMENT_ID, pattern=r"^[^\x00-\x1f]+$")]
@@ -49,38 +49,40 @@ class Stored(BaseModel):
     unread: list[str]
 
 
-def library_routes(service: Service, principal: Principal) -> APIRouter:
+def library_routes(service: Service) -> APIRouter:
     routes, library, run = APIRouter(), service.library, service.pool.run
 
     @routes.get("/v1/collections")
-    async def list_collections() -> Collections:
+    async def list_collections(principal: Caller) -> Collections:
         return Collections(collections=await run(lambda: library.collections(principal)))
 
     @routes.post("/v1/collections", status_code=201)
-    async def create_collection(body: NewCollection) -> CollectionInfo:
+    async def create_collection(principal: Editor, body: NewCollection) -> CollectionInfo:
         return await run(lambda: library.create(principal, body.name))
 
     @routes.get("/v1/collections/{collection}")
-    async def get_collection(collection: str) -> CollectionInfo:
+    async def get_collection(principal: Caller, collection: str) -> CollectionInfo:
         return await run(lambda: library.collection(principal, collection))
 
     @routes.delete("/v1/collections/{collection}", status_code=204)
-    async def delete_collection(collection: str) -> None:
+    async def delete_collection(principal: Editor, collection: str) -> None:
         await run(lambda: library.drop(principal, collection))
 
     @routes.get("/v1/collections/{collection}/documents")
     async def list_documents(
-        collection: str, after: str = "", limit: Annotated[int, Query(ge=1, le=1000)] = 100
+        principal: Caller, collection: str, after: str = "", limit: Annotated[int, Query(ge=1, le=1000)] = 100
     ) -> Documents:
         found = await run(lambda: library.documents(principal, collection, after, limit + 1))
         return Documents(documents=found[:limit], next=found[limit - 1].id if len(found) > limit else None)
 
     @routes.get(_DOCUMENT)
-    async def get_document(collection: str, document_id: DocumentId) -> WholeDocument:
+    async def get_document(principal: Caller, collection: str, document_id: DocumentId) -> WholeDocument:
         return await run(lambda: library.document(principal, collection, document_id))
 
     @routes.put(_DOCUMENT, openapi_extra=_takes({"file": _FILE}, PutDocument))
-    async def put_document(collection: str, document_id: DocumentId, request: Request, response: Response) -> Stored:
+    async def put_document(
+        principal: Editor, collection: str, document_id: DocumentId, request: Request, response: Response
+    ) -> Stored:
         """Takes JSON, a form with a `file`, or a file's bytes. Returns once the document can be searched."""
         document, options, unread = await _document_in(request, document_id, service)
         applied = options.applied_to(document)
@@ -91,7 +93,7 @@ def library_routes(service: Service, principal: Principal) -> APIRouter:
         return Stored(id=document_id, status=status, unread=unread)
 
     @routes.delete(_DOCUMENT, status_code=204)
-    async def delete_document(collection: str, document_id: DocumentId) -> None:
+    async def delete_document(principal: Editor, collection: str, document_id: DocumentId) -> None:
         await run(lambda: library.delete(principal, collection, document_id))
         service.jobs.tidy(principal, collection)
 
@@ -100,7 +102,7 @@ def library_routes(service: Service, principal: Principal) -> APIRouter:
         status_code=202,
         openapi_extra=_takes({"files": {"type": "array", "items": _FILE}}),
     )
-    async def upload(collection: str, request: Request, response: Response) -> Job:
+    async def upload(principal: Editor, collection: str, request: Request, response: Response) -> Job:
         """Indexes a form's files in the background, each under its file name."""
         async with request.form(max_files=MAX_UPLOAD_FILES) as form:
             files, options = _form(form, request)
@@ -109,7 +111,7 @@ def library_routes(service: Service, principal: Principal) -> APIRouter:
         return job
 
     @routes.get("/v1/jobs/{job_id}")
-    async def get_job(job_id: str) -> Job:
+    async def get_job(principal: Editor, job_id: str) -> Job:
         return await run(lambda: service.jobs.get(principal, job_id))
 
     return routes

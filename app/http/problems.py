@@ -11,6 +11,8 @@ from corpora.document import storable
 from groundwell import errors
 
 _STATUSES: dict[type[Exception], int] = {
+    errors.UnauthenticatedError: 401,
+    errors.ForbiddenError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
     errors.TooLargeError: 413,
@@ -28,7 +30,8 @@ def problem(status: int, code: str, detail: str) -> JSONResponse:
         "code": code,
         "detail": storable(detail),
     }
-    return JSONResponse(body, status, media_type="application/problem+json")
+    headers = {"www-authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
+    return JSONResponse(body, status, headers, media_type="application/problem+json")
 
 
 def as_problem(error: Exception) -> JSONResponse:

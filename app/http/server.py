@@ -6,9 +6,9 @@ import socket
 import uvicorn
 
 from app.http.api import create_api
-from app.http.gate import is_loopback
 from app.service import Service
 from groundwell.errors import InvalidInputError, UnavailableError
+from groundwell.machine import is_loopback
 
 _log = logging.getLogger("groundwell.http")
 

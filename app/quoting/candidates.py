@@ -43,6 +43,8 @@ class Candidate:
         """A lead-in is quoted only with what it leads to, and a "Yes." only with its question."""
         if self.outline.parts[self.at].kind in ("heading", "header") or self.outline.leads_in(self.at):
             return False
+        if self.at in self.outline.planted:
+            return False
         opening = leading_polarity(self.reading)
         return bool(content_terms(self.reading[opening[1] :] if opening else self.reading))
 
@@ -64,7 +66,7 @@ class Candidate:
             chosen.add(group.start)
         if len(group) <= _WHOLE_LIST and not self.is_picked_out(question):
             chosen.update(group)
-        return chosen
+        return chosen - self.outline.planted
 
     def sentences_in(self, chosen: set[int]) -> int:
         return sum(self.outline.parts[at].kind == "sentence" for at in chosen)

@@ -23,14 +23,7 @@ _ANSWERS_FROM = -1.0
 _ANSWERS_ACROSS_SCRIPTS_FROM = 3.0
 _SECOND_WITHIN = 4.0
 
-
-@dataclass(frozen=True, slots=True)
-class Source:
-    """Evidence with its search score and language."""
-
-    evidence: Evidence
-    score: float
-    language: str
+Quoted = tuple[Evidence, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,27 +39,36 @@ class Quoter:
     def __init__(self, models: Models) -> None:
         self._models = models
 
-    def quote(self, question: str, sources: Sequence[Source]) -> str | None:
+    def quote(self, question: str, evidence: Sequence[Evidence]) -> str | None:
+        return "\n\n".join(text for _, text in self.passages(question, evidence)) or None
+
+    def passages(self, question: str, evidence: Sequence[Evidence]) -> list[Quoted]:
         """Text in the question's own script is tried first, so that English gets the sharper English model.
 
         Across scripts no shared word vouches for a match, so the model has to be surer.
         """
-        subject = Subject(question, [source.evidence for source in sources])
+        if not evidence:
+            return []
+        subject = Subject(question, evidence)
+        languages = {item.id: language_of(item.text) for item in evidence}
         for same_script, least in ((True, _ANSWERS_FROM), (False, _ANSWERS_ACROSS_SCRIPTS_FROM)):
             group = [
-                each for each in sources if ((each.language in ("zh", "ja", "ko")) == has_cjk(question)) == same_script
+                each
+                for each in evidence
+                if ((languages[each.id] in ("zh", "ja", "ko")) == has_cjk(question)) == same_script
             ]
-            scored = [each for each in self._scored(question, subject, group) if each.confidence >= least]
+            scored = [each for each in self._scored(question, subject, group, languages) if each.confidence >= least]
             if scored:
                 return _quotation(question, sorted(scored, key=lambda each: -each.rank))
-        return None
+        return []
 
-    def _scored(self, question: str, subject: Subject, sources: Sequence[Source]) -> list[_Scored]:
-        highest = max((source.score for source in sources), default=0.0)
-        origins = {source.evidence.id: source for source in sources}
-        candidates = [candidate for source in sources for candidate in candidates_in(source.evidence)]
+    def _scored(
+        self, question: str, subject: Subject, evidence: Sequence[Evidence], languages: dict[int, str]
+    ) -> list[_Scored]:
+        highest = max((item.score or 0.0 for item in evidence), default=0.0)
+        candidates = [candidate for item in evidence for candidate in candidates_in(item)]
         priors = [
-            (candidate, coverage, origins[candidate.evidence.id].score / highest if highest > 0 else 0.0)
+            (candidate, coverage, (candidate.evidence.score or 0.0) / highest if highest > 0 else 0.0)
             for candidate, coverage in zip(candidates, _coverages(question, candidates), strict=True)
         ]
         priors.sort(key=lambda prior: -prior[1] - prior[2])
@@ -79,11 +81,11 @@ class Quoter:
                 shortlist.append(prior)
             else:
                 misfits.append(prior[0])
-        languages = {language_of(question), *(origins[each.evidence.id].language for each, _, _ in shortlist)}
+        read = {language_of(question), *(languages[each.evidence.id] for each, _, _ in shortlist)}
         texts = [f"{each.evidence.place}: {each.reading}".removeprefix(": ") for each, _, _ in shortlist]
         scored = []
         for (candidate, coverage, search), logit in zip(
-            shortlist, self._models.reranker(languages).relevance(question, texts), strict=True
+            shortlist, self._models.reranker(read).relevance(question, texts), strict=True
         ):
             confidence = logit + _COVERAGE_WEIGHT * coverage - _DOUBT * subject.doubts(candidate, misfits)
             scored.append(_Scored(candidate, confidence, confidence + _SEARCH_WEIGHT * search))
@@ -102,7 +104,7 @@ def _coverages(question: str, candidates: list[Candidate]) -> list[float]:
     return [sum(weights[term] for term in terms) / (sum(weights.values()) or 1) for terms in shared]
 
 
-def _quotation(question: str, ranked: list[_Scored]) -> str:
+def _quotation(question: str, ranked: list[_Scored]) -> list[Quoted]:
     """The best candidate, and the runner-up if it is nearly as good and the two are short."""
     best = ranked[0].candidate
     chosen = best.quoted(question)
@@ -111,12 +113,12 @@ def _quotation(question: str, ranked: list[_Scored]) -> str:
     )
     runner_up = next(rest, None)
     if runner_up is None or runner_up.rank < ranked[0].rank - _SECOND_WITHIN:
-        return best.quotation(chosen)
+        return [(best.evidence, best.quotation(chosen))]
     other, more = runner_up.candidate, runner_up.candidate.quoted(question)
     together = other.evidence is best.evidence
     sentences = best.sentences_in(chosen | more) if together else best.sentences_in(chosen) + other.sentences_in(more)
     if sentences > 2 or other.text == best.text:
-        return best.quotation(chosen)
+        return [(best.evidence, best.quotation(chosen))]
     if together:
-        return best.quotation(chosen | more)
-    return f"{best.quotation(chosen)}\n\n{other.quotation(more)}"
+        return [(best.evidence, best.quotation(chosen | more))]
+    return [(best.evidence, best.quotation(chosen)), (other.evidence, other.quotation(more))]

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, exists, false, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, or_, select
 
+from app.access.visibility import is_withheld
 from app.replies import Answer
 from app.requests import ReportRequest
 from audit.reports.model import Change, Entry, GroundingReport, Summary, Tally, Unanswered
-from corpora.scope import Scope, in_force
+from corpora.scope import in_force
 from corpora.store import batched
 from groundwell import Principal
 from groundwell.storage.tables import documents, texts, turn_sources, turns
@@ -19,7 +20,7 @@ from groundwell.text.terms import fold
 def report_on_turns(connection: Connection, principal: Principal, request: ReportRequest) -> GroundingReport:
     """Another user's turn, or one with text that the principal may not read now, is counted, and not shown."""
     period = and_(turns.c.tenant == principal.tenant, *_within(request.since, request.until))
-    columns = select(turns.c.key, turns.c.status, turns.c.asked_at, turns.c.outline, _is_withheld(principal))
+    columns = select(turns.c.key, turns.c.status, turns.c.asked_at, turns.c.outline, is_withheld(principal))
     rows = connection.execute(columns.where(period).order_by(turns.c.key.desc())).all()
     tallies = [
         Tally(
@@ -54,16 +55,6 @@ def _within(since: date | None, until: date | None) -> list[ColumnElement[bool]]
     return after + ([] if last is None else [turns.c.asked_at < last + timedelta(days=1).total_seconds()])
 
 
-def _is_withheld(principal: Principal) -> ColumnElement[bool]:
-    """Who may read text that is gone, or restricted text that was replaced, is not known. Only an operator sees it."""
-    if principal.operator:
-        return false()
-    unchanged = or_(~turn_sources.c.restricted, documents.c.digest == turn_sources.c.digest)
-    readable = exists().where(documents.c.key == turn_sources.c.document, unchanged, Scope(principal).admits())
-    anothers = turns.c.user.is_distinct_from(principal.user)
-    return or_(anothers, exists().where(turn_sources.c.turn == turns.c.key, ~readable))
-
-
 def _changes(connection: Connection, period: ColumnElement[bool]) -> dict[int, dict[int, Any]]:
     """For each delivered answer, the state of each document that it cites and that is not as it was."""
     current = in_force(datetime.now(UTC).date())
@@ -89,28 +80,39 @@ def _entries(
         now |= {row.document: row.text for row in connection.execute(select(texts).where(texts.c.document.in_(batch)))}
     entries = {}
     for batch in batched(keys):
-        columns = select(turns.c.key, turns.c.asked_at, turns.c.outline, turns.c.reply, _is_withheld(principal))
-        for key, asked_at, outline, reply, withheld in connection.execute(columns.where(turns.c.key.in_(batch))):
-            answer = Answer.model_validate(reply)
+        columns = select(
+            turns.c.key,
+            turns.c.id,
+            turns.c.status,
+            turns.c.asked_at,
+            turns.c.outline,
+            turns.c.reply,
+            is_withheld(principal),
+        )
+        for key, turn_id, status, asked_at, outline, reply, withheld in connection.execute(
+            columns.where(turns.c.key.in_(batch))
+        ):
             entry = Entry(
-                id=answer.turn_id,
-                status=answer.status,
+                id=turn_id,
+                status=status,
                 asked_at=datetime.fromtimestamp(int(asked_at), UTC),
-                attempts=answer.attempts,
+                attempts=outline["attempts"],
                 withheld=bool(withheld),
             )
-            shown = {
-                "question": outline["question"],
-                "answer": answer.answer,
-                "audit": answer.audit,
-                "sources": {item.id: item.source for item in answer.evidence},
-                "changes": [
-                    _change(answer, document, state, now.get(document, ""))
-                    for document, state in changes.get(key, {}).items()
-                ],
-            }
-            entries[key] = entry if withheld else entry.model_copy(update=shown)
+            entries[key] = entry if withheld else _shown(entry, outline["question"], reply, changes.get(key, {}), now)
     return entries
+
+
+def _shown(entry: Entry, question: str, reply: Any, changes: dict[int, Any], now: dict[int, str]) -> Entry:
+    answer = Answer.model_validate(reply)
+    shown = {
+        "question": question,
+        "answer": answer.answer,
+        "audit": answer.audit,
+        "sources": {item.id: item.source for item in answer.evidence},
+        "changes": [_change(answer, document, state, now.get(document, "")) for document, state in changes.items()],
+    }
+    return entry.model_copy(update=shown)
 
 
 def _change(answer: Answer, document: int, state: Any, text: str) -> Change:

@@ -1,8 +1,28 @@
-"""The LLM that writes drafts, and what is known of its habit of reasoning aloud."""
+"""The LLM that writes drafts, and what is known of its habits."""
 
-from collections.abc import AsyncGenerator, Sequence
+import time
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import aclosing, contextmanager
+from dataclasses import dataclass, replace
 
-from inference.chat import ChatModel, Message, Reply, has_reasoning, reasoning_has_ended, without_reasoning
+from groundwell.errors import ToolsRefusedError
+from inference.chat import ChatModel, Message, Offer, Reply, has_reasoning, reasoning_has_ended, without_reasoning
+from inference.written_calls import before_calls, calls_written_in
+
+_WITHOUT_TOOLS_FOR = 600
+"""The seconds for which a server that has refused tools is offered none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    """What a turn has to know of its model. `characters` and `tokens` bound the prompt."""
+
+    model: str
+    calls_tools: bool
+    sees_images: bool
+    passages: int
+    characters: int
+    tokens: int
 
 
 class Drafter:
@@ -11,27 +31,56 @@ class Drafter:
     `reasons_inline` is None until the settings or a whole draft have shown which kind this is.
     """
 
-    def __init__(self, llm: ChatModel, reasons_inline: bool | None) -> None:
+    def __init__(self, llm: ChatModel, writer: Writer, reasons_inline: bool | None) -> None:
         self._llm = llm
+        self._writer = writer
         self._told = self._reasons_inline = reasons_inline
+        self._refused_at: float | None = None
+        self._no_tools_until = 0.0
 
-    async def draft(self, messages: Sequence[Message]) -> Reply:
-        return self.finished(await self._llm.reply(messages))
+    @property
+    def writer(self) -> Writer:
+        return replace(self._writer, calls_tools=self._writer.calls_tools and time.monotonic() >= self._no_tools_until)
 
-    def stream(self, messages: Sequence[Message]) -> AsyncGenerator[Reply]:
-        return self._llm.stream(messages)
+    async def draft(self, messages: Sequence[Message], offer: Offer) -> Reply:
+        with self._learning_from(offer):
+            return self.finished(await self._llm.reply(messages, offer=offer))
+
+    async def stream(self, messages: Sequence[Message], offer: Offer) -> AsyncGenerator[Reply]:
+        with self._learning_from(offer):
+            async with aclosing(self._llm.stream(messages, offer)) as pieces:
+                async for piece in pieces:
+                    yield piece
 
     def so_far(self, text: str) -> str:
-        """What of an unfinished reply is surely not reasoning."""
+        """What of an unfinished reply is surely neither reasoning nor a tool call."""
+        return before_calls(self._after_reasoning(text))
+
+    def finished(self, reply: Reply) -> Reply:
+        """Without its reasoning, and with any call that it wrote as text. One that was cut off may be nothing else."""
+        if reply.cut_off:
+            text = self._after_reasoning(reply.text) if self._reasons_inline else without_reasoning(reply).text
+        else:
+            text = without_reasoning(reply).text
+            if self._told is None:
+                self._reasons_inline = bool(self._reasons_inline) or has_reasoning(reply.text)
+        calls = reply.calls or calls_written_in(text)
+        return Reply("", calls=calls) if calls else Reply(text, reply.cut_off)
+
+    def _after_reasoning(self, text: str) -> str:
         if self._told is None and has_reasoning(text):
             self._reasons_inline = True
         sure = self._reasons_inline is False or reasoning_has_ended(text)
         return without_reasoning(Reply(text)).text if sure else ""
 
-    def finished(self, reply: Reply) -> Reply:
-        """Without its reasoning. One that was cut off may be nothing else."""
-        if reply.cut_off:
-            return Reply(self.so_far(reply.text), cut_off=True)
-        if self._told is None:
-            self._reasons_inline = bool(self._reasons_inline) or has_reasoning(reply.text)
-        return without_reasoning(reply)
+    @contextmanager
+    def _learning_from(self, offer: Offer) -> Iterator[None]:
+        """The tools were the cause of a refusal only if a request without them then succeeds."""
+        refused_at, self._refused_at = self._refused_at, None
+        try:
+            yield
+        except ToolsRefusedError:
+            self._refused_at = None if offer.forced else time.monotonic()
+            raise
+        if refused_at and not offer.tools:
+            self._no_tools_until = refused_at + _WITHOUT_TOOLS_FOR

@@ -15,7 +15,7 @@ class Event(BaseModel, frozen=True):
 
 class StatusEvent(Event, frozen=True):
     name = "status"
-    stage: Literal["gathered", "drafting"]
+    stage: Literal["gathered", "drafting", "calling"]
     attempt: int = 0
 
 

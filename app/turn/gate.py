@@ -7,28 +7,22 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 from app.turn.drafter import Drafter
-from app.turn.drafting import declines
-from app.turn.events import Released, end_before
+from app.turn.drafting import continued, declines, whole_sentences
+from app.turn.events import Released
 from audit.auditor import Audit
 from audit.case import Case
-from audit.claims import without_markers
 from audit.report import AuditReport
-from audit.statements import wording
-from groundwell.text.segments import segments
-from groundwell.text.terms import words
-from inference.chat import Message, Reply
+from inference.chat import Message, Offer, Reply
 
 _MAY_YET_BE_MET = ("missingFactReference", "conflictingEvidence")
 """A later sentence may bring the citation or the other source's value, so these hold text back and stop nothing."""
-_OPEN_MARKER = re.compile(r"[\[【][^\]】]{0,40}\Z")
 _LONGEST_MARKER = 16
 _MAY_END = re.compile(r"[.!?。！？\n>\]】]")
-_NEW_LINE = re.compile(r"[-*+•|#]|\d{1,3}[.)] |```")
 
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """`draft` is the whole text, as far as it got. It has no `report` if the model declined to answer.
+    """`draft` is the whole text, as far as it got. It has no `report` if the model declined or called tools.
 
     `kept` is its beginning that has been released and still stands, which the next attempt goes on from.
     """
@@ -41,7 +35,8 @@ class Attempt:
 class Gate:
     """One attempt. `case` has everything but the answer."""
 
-    def __init__(self, drafter: Drafter, audit: Audit, case: Case, released: Released) -> None:
+    def __init__(self, drafter: Drafter, audit: Audit, case: Case, released: Released, offer: Offer) -> None:
+        self._offer = offer
         self._drafter = drafter
         self._audit = audit
         self._case = case
@@ -63,9 +58,9 @@ class Gate:
         return await self._finish(self._drafter.finished(self._written))
 
     async def _write(self, messages: Sequence[Message]) -> None:
-        async with aclosing(self._drafter.stream(messages)) as pieces:
+        async with aclosing(self._drafter.stream(messages, self._offer)) as pieces:
             async for piece in pieces:
-                self._written = Reply(self._written.text + piece.text, piece.cut_off)
+                self._written = replace(piece, text=self._written.text + piece.text)
                 self._more.set()
 
     async def _follow(self, writing: asyncio.Task[None]) -> Attempt | None:
@@ -84,14 +79,15 @@ class Gate:
                 continue
             report = await self._audit.check(replace(self._case, answer=(checked := ready), unfinished=True))
             if any(each.severity == "error" and each.code not in _MAY_YET_BE_MET for each in report.issues):
-                return self._failed(Reply(ready), report)
+                # A model that may call tools is heard out, since this may only be what it says before a call.
+                return None if self._offer.tools else self._failed(Reply(ready), report)
             if report.passed and report.claims and report.claims[-1].verdict == "grounded":
                 self._released.extend(ready, report.claims)
         return None
 
     async def _finish(self, reply: Reply) -> Attempt:
         """A model that has nothing to add to what was released has finished its answer."""
-        if declines(reply) and not self._opening:
+        if reply.calls or (declines(reply) and not self._opening):
             self._released.retract()
             return Attempt(reply, None)
         draft = Reply(self._opening) if declines(reply) else Reply(continued(self._opening, reply.text), reply.cut_off)
@@ -110,30 +106,3 @@ class Gate:
         if not draft.text.startswith(kept) or any(claim.start < len(kept) for claim in faulted):
             self._released.retract()
         return Attempt(draft, report, self._released.text)
-
-
-def whole_sentences(text: str) -> str:
-    """Up to the sentence that is still being written. One has ended, with its citations, when the next has begun."""
-    plain = without_markers(_OPEN_MARKER.sub("", text))
-    parts = [each for each in segments(plain) if words(each.span.of(plain))]
-    if len(parts) < 2 or plain.startswith(("{", "[")):
-        return ""
-    last, begun = parts[-2:]
-    if last.kind != "row" and "|" in last.span.of(plain):
-        return ""  # It may turn out to be a table's header.
-    return text[: end_before(text, last.span.end, begun.span.start)]
-
-
-def continued(opening: str, rest: str) -> str:
-    """Models asked to go on often begin by saying again what they have said."""
-    if not opening:
-        return rest
-    said, plain = without_markers(opening), without_markers(rest)
-    repeated = {wording(each.span.of(said)) for each in segments(said)}
-    new = next((each for each in segments(plain) if wording(each.span.of(plain)) not in repeated), None)
-    if new is None:
-        return opening
-    opens_its_item = new.item and not any(map(str.isalpha, plain[new.block : new.span.start]))
-    rest = rest[new.block if opens_its_item else new.span.start :]
-    on_its_own_line = _NEW_LINE.match(rest) or _NEW_LINE.match(opening.rpartition("\n")[2])
-    return opening + ("\n" if on_its_own_line else " ") + rest

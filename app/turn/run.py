@@ -1,98 +1,123 @@
-"""The turn: gather evidence, draft, audit, and send a failed draft back with its issues."""
+"""The turn: plan, gather evidence, draft, audit, and send a failed draft back with its issues."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from app.replies import Answer, Status
+from app.plan.planner import Plan
+from app.plan.routing import Route
+from app.quoting.across import quote_cited
+from app.replies import Answer
 from app.requests import AskRequest
-from app.turn.drafting import declines, feedback, first_messages
+from app.turn.broker import Broker
+from app.turn.dialogue import Dialogue
+from app.turn.ending import Ending, for_want_of_a_tool, notices_of, uses_of, with_deeds
 from app.turn.events import EvidenceEvent, Listener, Released, StatusEvent
-from app.turn.gate import Attempt
-from app.turn.wording import is_small_talk, message_for
-from app.turn.world import Gathered, World
+from app.turn.wording import Wording, is_small_talk
+from app.turn.world import Opening, Suspended, World
 from audit.case import Case
-from audit.claims import escape_markers
-from audit.report import AuditReport
-from inference.chat import Message, Reply
+from groundwell import Inquiry
+from groundwell.errors import error_of
+from inference.chat import Reply
 
-MAX_REGENERATIONS = 3
-
-
-@dataclass(frozen=True, slots=True)
-class _Outcome:
-    status: Status
-    attempts: int = 0
-    draft: str | None = None
-    audit: AuditReport | None = None
+_PASSAGES_TO_QUOTE_FROM = 8
 
 
 async def run_turn(
     request: AskRequest, world: World, trace_id: str | None = None, listener: Listener = lambda _: None
 ) -> Answer:
     opening = await world.open(trace_id)
+    writer = opening.writer
+    inquiry = request.inquiry(world.principal, opening.now, writer.passages if writer else _PASSAGES_TO_QUOTE_FROM)
     small_talk = is_small_talk(request.question)
-    gathered = Gathered([]) if small_talk else await world.gather(request, opening.now)
-    listener(StatusEvent(stage="gathered"))
-    listener(EvidenceEvent(evidence=gathered.evidence))
-    case, released = Case("", gathered.evidence, must_cite=True, now=opening.now), Released(listener)
+    plan = Plan(Route()) if small_talk else await world.plan(request, inquiry, bool(writer and writer.calls_tools))
+    turn = _Turn(request, world, opening, plan, inquiry, listener)
     try:
-        if small_talk:
-            outcome = _Outcome("acknowledged")
-        elif not gathered.evidence:
-            outcome = _Outcome("abstained")
-        elif opening.has_llm:
-            outcome = await _draft_until_grounded(request, case, world, released, listener)
-        else:
-            outcome = await _quote(request.question, gathered, case, world)
+        await turn.gather()
+        ending = Ending("acknowledged") if small_talk else await turn.answer()
+    except Suspended as suspended:
+        ending = Ending("needs_approval", approval=suspended.approval)
     except Exception:
-        released.retract()
+        turn.released.retract()
         raise
-    answer = outcome.draft if outcome.status == "grounded" else None
-    if answer and outcome.audit:
-        released.extend(answer, outcome.audit.claims)
-    else:
-        released.retract()
-    return Answer(
-        turn_id=opening.turn_id,
-        trace_id=opening.trace_id,
-        status=outcome.status,
-        answer=answer,
-        message=message_for(outcome.status, request.question, request.locale),
-        evidence=gathered.evidence,
-        audit=outcome.audit,
-        attempts=outcome.attempts,
-        notice=gathered.notice,
-    )
+    return turn.reply(ending)
 
 
-async def _quote(question: str, gathered: Gathered, case: Case, world: World) -> _Outcome:
-    """A quotation was not written for this question, so the two are not read together."""
-    if (text := (await world.quote(question, gathered)).text) is None:
-        return _Outcome("abstained")
-    report, attempts = await world.audit(1, Reply(text), case), 1
-    conflicts = [each.claim for each in report.issues if each.code == "conflictingEvidence" and each.claim is not None]
-    if others := dict.fromkeys(report.claims[at].citations[-1] for at in conflicts):
-        text += "".join(f"\n\n{escape_markers(each.quote)} [{each.evidence_id}]" for each in others)
-        report, attempts = await world.audit(2, Reply(text), case), 2
-    return _Outcome("grounded" if report.passed else "rejected", attempts, text, report)
+class _Turn:
+    def __init__(
+        self, request: AskRequest, world: World, opening: Opening, plan: Plan, inquiry: Inquiry, listener: Listener
+    ) -> None:
+        self._request = request
+        self._world = world
+        self._opening = opening
+        self._plan = plan
+        self._listener = listener
+        self._say = Wording(request.question, request.locale)
+        inquiry = replace(inquiry, search=replace(inquiry.search, collections=plan.collections))
+        self._broker = Broker(world, plan, inquiry)
+        self.released = Released(listener)
+        gated = self.released if request.stream else None
+        self._dialogue = opening.writer and Dialogue(
+            world, opening.writer, plan, self._broker, inquiry, gated, listener
+        )
 
+    async def gather(self) -> None:
+        await self._broker.run(self._plan.calls)
+        match self._broker.outcomes:
+            # With no other source to go on with, the fault is the caller's or the operator's to mend.
+            case [only] if only.code and self._plan.channels.get(only.call.tool) == "knowledge":
+                if not self._plan.shown and not self._plan.required:
+                    raise error_of(only.code, only.error or "")
+        self._listener(StatusEvent(stage="gathered"))
+        self._listener(EvidenceEvent(evidence=self._broker.evidence))
 
-async def _draft_until_grounded(
-    request: AskRequest, case: Case, world: World, released: Released, listener: Listener
-) -> _Outcome:
-    case, messages = replace(case, question=request.question), first_messages(request.question, case.evidence)
-    correction: list[Message] = []
-    for number in range(1, MAX_REGENERATIONS + 2):
-        listener(StatusEvent(stage="drafting", attempt=number))
-        if request.stream:
-            attempt = await world.draft_through_gate(number, messages + correction, case, released)
+    async def answer(self) -> Ending:
+        plan, broker, say = self._plan, self._broker, self._say
+        if plan.choices:
+            return Ending("needs_clarification", message=say("choose", choices="; ".join(plan.choices)))
+        if ending := for_want_of_a_tool(plan, broker, say, can_still_call=True):
+            return ending
+        if any(each.settles for each in plan.calls) or not (broker.evidence or plan.shown):
+            return with_deeds(Ending("abstained"), plan, broker, say)
+        ending = await (self._dialogue.answer() if self._dialogue else self._quote())
+        return with_deeds(for_want_of_a_tool(plan, broker, say, can_still_call=False) or ending, plan, broker, say)
+
+    async def _quote(self) -> Ending:
+        """A quotation was not written for this question, so the two are not read together."""
+        question, evidence = self._request.question, self._broker.evidence
+        case = Case("", evidence, must_cite=True, now=self._opening.now)
+        mixed = any(item.document_key is None for item in evidence) or any(each.error for each in self._broker.outcomes)
+        if (text := (await self._world.quote(question, evidence, self._broker.exact, mixed)).text) is None:
+            return Ending("abstained")
+        report, attempts = await self._world.audit(1, Reply(text), case), 1
+        conflicts = [
+            each.claim for each in report.issues if each.code == "conflictingEvidence" and each.claim is not None
+        ]
+        if others := dict.fromkeys(report.claims[at].citations[-1] for at in conflicts):
+            text += "".join(f"\n\n{quote_cited(each, evidence, question)}" for each in others)
+            report, attempts = await self._world.audit(2, Reply(text), case), 2
+        return Ending("grounded" if report.passed else "rejected", attempts, text, report)
+
+    def reply(self, ending: Ending) -> Answer:
+        text = ending.text if ending.status == "grounded" else None
+        if text and ending.audit:
+            self.released.extend(text, ending.audit.claims)
         else:
-            draft = await world.draft(number, messages + correction)
-            attempt = Attempt(draft, None if declines(draft) else await world.audit(number, draft, case))
-        if (report := attempt.report) is None:
-            return _Outcome("abstained", number)
-        if report.passed:
-            return _Outcome("grounded", number, attempt.draft.text, report)
-        if any(issue.code == "auditUnavailable" for issue in report.issues):
-            break
-        correction = feedback(request.question, attempt.draft, report, attempt.kept)
-    return _Outcome("rejected", number, audit=report)
+            self.released.retract()
+        notices = [
+            *notices_of(self._plan, self._broker, self._say),
+            *(self._dialogue.notices if self._dialogue else ()),
+        ]
+        tool = ending.approval and ending.approval.tool
+        return Answer(
+            turn_id=self._opening.turn_id,
+            trace_id=self._opening.trace_id,
+            status=ending.status,
+            answer=text,
+            message=None if text else ending.message or self._say(ending.status, tool=tool),
+            approval=ending.approval,
+            evidence=self._broker.evidence,
+            audit=ending.audit,
+            attempts=ending.attempts,
+            skill=self._plan.route.skill,
+            tools=uses_of(self._plan, self._broker),
+            notice=" ".join(dict.fromkeys(notices)) or None,
+        )

@@ -2,16 +2,27 @@
 
 import re
 
-from app.replies import Status
 from groundwell.text.terms import has_cjk
 
-_MESSAGES: dict[Status, tuple[str, str]] = {
+_MESSAGES = {
     "abstained": ("The documents do not answer this question.", "现有文档中没有找到这个问题的答案。"),
     "rejected": (
         "No answer passed the check against the evidence, so none is given.",
         "生成的回答未通过证据核查，因此不予提供。",
     ),
     "acknowledged": ("Ask me anything about your documents.", "您可以询问任何与文档有关的问题。"),
+    "needs_approval": ("{tool} needs a person's approval before it runs.", "{tool} 需经人工批准后才能执行。"),
+    "decided": ("The decision is recorded. The reply is for the person who asked.", "决定已记录，回复仅提供给提问者。"),
+    "choose": ("Which do you mean: {choices}?", "请问您指的是哪一项：{choices}？"),
+    "incomplete": ("To answer this I need to know: {wanted}.", "要回答这个问题，请提供：{wanted}。"),
+    "required": ("This cannot be answered without {tool}. {reason}", "没有 {tool} 的结果，无法回答这个问题。{reason}"),
+    "barred": ("It cannot be used for this question.", "该来源不能用于这个问题。"),
+    "uncalled": ("It was not called.", "它没有被调用。"),
+    "failed": ("A source or tool failed ({tool}). {reason}", "来源或工具出错（{tool}）。{reason}"),
+    "done": ("{tool} has been run.", "已执行 {tool}。"),
+    "declined": ("{tool} was not approved, and has not been run.", "{tool} 未获批准，没有执行。"),
+    "memory_write": ("I will remember that.", "我记住了。"),
+    "memory_forget": ("That is forgotten.", "已忘记。"),
 }
 _SMALL_TALK = re.compile(
     r"(?:(?:hi|hello|hey)(?: there)?|good (?:morning|afternoon|evening)|thanks|thank you|bye|goodbye"
@@ -24,7 +35,11 @@ def is_small_talk(question: str) -> bool:
     return _SMALL_TALK.fullmatch(question) is not None
 
 
-def message_for(status: Status, question: str, locale: str | None) -> str | None:
+class Wording:
     """In Chinese or English, by the locale or else the question."""
-    chinese = locale.lower().startswith("zh") if locale else has_cjk(question)
-    return _MESSAGES[status][chinese] if status in _MESSAGES else None
+
+    def __init__(self, question: str, locale: str | None) -> None:
+        self._chinese = locale.lower().startswith("zh") if locale else has_cjk(question)
+
+    def __call__(self, name: str, /, **values: object) -> str:
+        return _MESSAGES[name][self._chinese].format_map(values)

@@ -46,6 +46,14 @@ class Database:
         """All or nothing. Writers queue here, so keep it short and never hold it across an await."""
         return self._transaction("BEGIN IMMEDIATE")
 
+    def scrub(self) -> None:
+        """Deleted text is overwritten in the file, but stays in its log until this empties that."""
+        with self._engine.connect() as connection:
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise StorageError(
+                    f"The text is deleted, but stays in the log of {self._path} while that is being read."
+                )
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -80,5 +88,11 @@ class Database:
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON", "cache_size=-16000"):
+    for pragma in (
+        "journal_mode=WAL",
+        "synchronous=NORMAL",
+        "foreign_keys=ON",
+        "cache_size=-16000",
+        "secure_delete=ON",
+    ):
         connection.execute(f"PRAGMA {pragma}")

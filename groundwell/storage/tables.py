@@ -173,12 +173,14 @@ turns = _keyed(
     Column("id", Text, nullable=False, unique=True),
     Column("tenant", Text, nullable=False),
     Column("user", Text),
+    Column("owner", Text, nullable=False),
     Column("asked_at", Double, nullable=False),
     Column("status", Text, nullable=False),
     # The little that reports count by. It stands first, so that reading it passes over nothing long.
     Column("outline", JSON, nullable=False),
-    Column("reply", JSON, nullable=False),
-    Column("record", JSON, nullable=False),
+    # Both are null once the turn's text is erased.
+    Column("reply", JSON(none_as_null=True)),
+    Column("record", JSON(none_as_null=True)),
     Index("turns_by_time", "tenant", "asked_at"),
 )
 
@@ -193,4 +195,70 @@ turn_sources = Table(
     # As the document was then. The digest is empty if it had changed before the turn ended.
     Column("digest", Text, nullable=False),
     Column("restricted", Boolean, nullable=False),
+)
+
+# For each tool with readers whose result or call a turn holds, those readers.
+turn_readers = Table(
+    "turn_readers",
+    schema,
+    _part_of("turn", "turns", primary_key=True),
+    Column("tool", Text, primary_key=True),
+    Column("reader", Text, primary_key=True),
+)
+
+# The memories whose text a turn holds.
+turn_memories = Table(
+    "turn_memories",
+    schema,
+    _part_of("turn", "turns", primary_key=True),
+    Column("memory", Text, primary_key=True, index=True),
+)
+
+memories = _keyed(
+    "memories",
+    Column("id", Text, nullable=False, unique=True),
+    Column("tenant", Text, nullable=False),
+    Column("user", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("said_at", Double, nullable=False),
+    Column("superseded_by", Text),
+    Index("memories_by_user", "tenant", "user"),
+)
+
+memory_vectors = Table(
+    "memory_vectors",
+    schema,
+    _part_of("memory", "memories", primary_key=True),
+    Column("fingerprint", Text, primary_key=True),
+    # Little-endian float16.
+    Column("vector", LargeBinary, nullable=False),
+)
+
+# Tool calls that wait, or waited, for a person. The call itself is in its turn.
+approvals = _keyed(
+    "approvals",
+    Column("id", Text, nullable=False, unique=True),
+    _part_of("turn", "turns", index=True),
+    Column("tool", Text, nullable=False),
+    Column("approvers", JSON, nullable=False),
+    Column("expires_at", Double, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("approved", Boolean),
+    Column("decided_by", Text),
+    Column("decided_at", Double),
+)
+
+# Rows are never deleted, so that revoking the last key does not open the server.
+keys = _keyed(
+    "keys",
+    Column("id", Text, nullable=False, unique=True),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    Column("tenant", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("user", Text),
+    Column("delegate", Boolean, nullable=False),
+    Column("groups", JSON, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("revoked_at", Double),
 )

@@ -1,8 +1,10 @@
 """How the segments of a text depend on each other: what each needs before it, and what limits it."""
 
 import re
+from functools import cached_property
 from itertools import groupby, takewhile
 
+from groundwell.text.planted import addresses_a_model
 from groundwell.text.segments import Segment, heading_of, is_qualifier, leads_in, row_as_text, segments
 from groundwell.text.terms import content_terms, is_negated
 
@@ -28,6 +30,16 @@ class Outline:
     def group(self, at: int) -> range:
         """The list or table that the segment is in; otherwise the segment alone."""
         return self._groups[at]
+
+    @cached_property
+    def planted(self) -> frozenset[int]:
+        """Each order to a model, the rest of its paragraph, and what it leads in to. They are evidence of nothing."""
+        found: set[int] = set()
+        for at, part in enumerate(self.parts):
+            goes_on = at - 1 in found and part.kind == "sentence" and part.block == self.parts[at - 1].block
+            if goes_on or (found and self.lead_in(at) in found) or addresses_a_model(self.said[at]):
+                found.add(at)
+        return frozenset(found)
 
     def leads_in(self, at: int) -> bool:
         return self.parts[at].kind in ("sentence", "heading") and leads_in(self.said[at])

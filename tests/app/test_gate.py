@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.requests import AskRequest
-from app.turn.gate import continued, whole_sentences
+from app.turn.drafting import continued, whole_sentences
 from groundwell import Principal
 from groundwell.errors import LlmUnavailableError
 from inference.chat import Reply
@@ -30,7 +30,7 @@ class Writer(ScriptedModel):
         if event.name == "sentence":
             self.released.release()
 
-    async def stream(self, messages):
+    async def stream(self, messages, offer):
         self.prompts.append(messages)
         for part in self.drafts[min(len(self.prompts), len(self.drafts)) - 1]:
             if isinstance(part, Exception):

@@ -16,12 +16,6 @@ QUESTION = "How long do refunds take?"
 RIGHT, WRONG = "Refunds take 14 days [1].", "Refunds take 30 days [1]."
 
 
-@pytest.fixture
-def shop(site):
-    site.index({"refunds.md": "# Refunds\n\nRefunds are issued within 14 days.", "gym.md": "The gym is upstairs."})
-    return site
-
-
 def test_a_supported_draft_is_delivered(shop):
     model = ScriptedModel(RIGHT)
     answer = shop.ask(QUESTION, model)
@@ -88,6 +82,6 @@ def test_a_stored_turn_runs_again_from_its_journal_alone(shop):
         (record,) = connection.scalars(select(turns.c.record))
         sources = set(connection.scalars(select(turn_sources.c.document)))
     assert sources == {item.document_key for item in answer.evidence}
-    nothing = replace(shop.service.turn_parts, pool=None, finder=None, auditor=None)
+    nothing = replace(shop.service.turn_parts, pool=None, planner=None, catalogue=None, auditor=None)
     world = World(nothing, Principal(), Journal(record["journal"]))
     assert asyncio.run(run_turn(AskRequest(**record["request"]), world)) == answer

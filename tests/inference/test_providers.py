@@ -1,14 +1,20 @@
 import asyncio
+import contextlib
 import json
 import re
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import time
+from base64 import b64encode
 
 import pytest
 
+from groundwell import Call, Declaration, takes
+from groundwell.errors import PromptTooLongError, StreamDroppedError, ToolsRefusedError
+from inference.chat import Message, Offer
 from inference.providers import ProviderChatModel
+from inference.written_calls import UNREADABLE
 from retrieval.rewrite import Rewriter, Variants
+from tests.conftest import Loopback
 
 
 def completion(text, finish_reason="stop"):
@@ -26,25 +32,15 @@ def streamed(*pieces, finish_reason="stop"):
 def server():
     """Speaks the OpenAI protocol on loopback, with the replies that a test gives it."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            server.requests.append((self.path, self.headers["Authorization"], body))
-            status, reply = server.replies[min(len(server.requests), len(server.replies)) - 1]
-            self.send_response(status)
-            text = "text/event-stream" if body.get("stream") else "text/html"
-            self.send_header("Content-Type", text if isinstance(reply, str) else "application/json")
-            self.end_headers()
-            self.wfile.write((reply if isinstance(reply, str) else json.dumps(reply)).encode())
+    def reply(request):
+        body = json.loads(request.body)
+        server.sent.append((request.path, request.headers["Authorization"], body))
+        status, reply, *headers = server.replies[min(len(server.sent), len(server.replies)) - 1]
+        return status, reply, dict(*headers) | ({"Content-Type": "text/event-stream"} if body.get("stream") else {})
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests = []
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with Loopback() as server:
+        server.sent, server.pages = [], {"/v1/chat/completions": reply}
         yield server
-        server.shutdown()
 
 
 def ask(site, port, **variables):
@@ -57,7 +53,7 @@ def test_a_cut_off_draft_is_sent_back_and_no_other_key_is_used(handbook, server)
     server.replies = [(503, {}), completion(good, "length"), completion(good)]
     answer = json.loads(ask(handbook, server.server_port, OPENAI_API_KEY="not-for-this-server").stdout)
     assert (answer["status"], answer["answer"], answer["attempts"]) == ("grounded", good, 2)
-    path, key, body = server.requests[-1]
+    path, key, body = server.sent[-1]
     assert path == "/v1/chat/completions"
     assert "not-for-this-server" not in key
     assert [message["role"] for message in body["messages"]] == ["system", "user", "assistant", "user"]
@@ -128,7 +124,7 @@ def test_a_server_that_takes_no_schema_is_asked_again_without_one(server):
     server.replies = [(400, {"error": {"message": "no"}}), completion(f"```json\n{json.dumps(variants)}\n```")]
     llm = ProviderChatModel("m", f"http://127.0.0.1:{server.server_port}/v1", None, 100, 10)
     assert asyncio.run(Rewriter(llm, 60).variants("holiday")) == {"synonymExpression": "vacation"}
-    assert [body.get("response_format", {}).get("type") for _, _, body in server.requests] == ["json_schema", None]
+    assert [body.get("response_format", {}).get("type") for _, _, body in server.sent] == ["json_schema", None]
 
 
 def test_the_judge_may_be_another_model_than_the_drafter(site, server):
@@ -140,4 +136,69 @@ def test_the_judge_may_be_another_model_than_the_drafter(site, server):
     done = site.run("audit", site.folder / "a.jsonl", "--json", GROUNDWELL_AUDIT__MODE="llm", **settings)
     (claim,) = json.loads(done.stdout)["entries"][0]["audit"]["claims"]
     assert (claim["verdict"], claim["decided_by"]) == ("unsupported", "judge")
-    assert [body["model"] for *_, body in server.requests] == ["judge", "judge"]
+    assert [body["model"] for *_, body in server.sent] == ["judge", "judge"]
+
+
+def model_at(server):
+    return ProviderChatModel("m", f"{server.url}/v1", None, 100, 10)
+
+
+def test_tools_and_images_go_out_and_calls_come_back(server):
+    status, body = completion(None, "tool_calls")
+    written = ('{"room": "lobby"}', '{"room": ')
+    calls = [{"id": "c", "type": "function", "function": {"name": "dim", "arguments": each}} for each in written]
+    body["choices"][0]["message"]["tool_calls"] = calls
+    server.replies, image = [(status, body)], b"\x89PNG picture"
+    tool = Declaration(name="dim", description="Dims.", parameters=takes(room={"type": "string"}))
+    reply = asyncio.run(
+        model_at(server).reply([Message("user", "Dim it", (image,))], offer=Offer((tool,), forced=True))
+    )
+    assert reply.calls == (Call("dim", {"room": "lobby"}), UNREADABLE)
+    ((*_, sent),) = server.sent
+    assert (sent["tool_choice"], sent["tools"][0]["function"]["parameters"]) == ("required", tool.parameters)
+    assert sent["messages"][0]["content"][1]["image_url"]["url"] == f"data:image/png;base64,{b64encode(image).decode()}"
+
+
+def test_a_rate_limit_is_waited_out_for_as_long_as_it_says(server):
+    server.replies, start = [(429, {}, {"Retry-After": "1"}), completion("Hi")], time.monotonic()
+    assert asyncio.run(model_at(server).reply([Message("user", "Hi")])).text == "Hi"
+    assert time.monotonic() - start >= 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "error"),
+    [
+        ((400, {"error": {"message": "too long", "code": "context_length_exceeded"}}), PromptTooLongError),
+        (
+            (
+                400,
+                {
+                    "error": {
+                        "message": "request (9000 tokens) exceeds the available context size (4096 tokens)",
+                        "type": "exceed_context_size_error",
+                    }
+                },
+            ),
+            PromptTooLongError,
+        ),
+        ((400, {"error": {"message": "gemma does not support tools"}}), ToolsRefusedError),
+        (streamed("Refunds", finish_reason=None), StreamDroppedError),
+    ],
+)
+def test_what_can_be_recovered_from_is_told_apart(server, reply, error):
+    async def read():
+        offer = Offer((Declaration(name="dim", description="Dims."),))
+        return [each async for each in model_at(server).stream([Message("user", "Hi")], offer)]
+
+    server.replies = [reply]
+    with pytest.raises(error):
+        asyncio.run(read())
+
+
+@pytest.mark.parametrize(("counted", "is_cut"), [(2048, True), (4096, True), (4700, False), (10, False), (0, False)])
+def test_a_prompt_that_was_cut_without_an_error_is_noticed(server, counted, is_cut):
+    status, body = completion("Hi")
+    server.replies = [(status, body | {"usage": {"prompt_tokens": counted, "completion_tokens": 1, "total_tokens": 1}})]
+    asking = model_at(server).reply([Message("system", "Answer."), Message("user", "Refunds take some weeks. " * 950)])
+    with pytest.raises(PromptTooLongError) if is_cut else contextlib.nullcontext():
+        assert asyncio.run(asking).text == "Hi"

@@ -25,21 +25,54 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "keys",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=True),
+        sa.Column("delegate", sa.Boolean(), nullable=False),
+        sa.Column("groups", sa.JSON(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("revoked_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("digest"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "memories",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("said_at", sa.Double(), nullable=False),
+        sa.Column("superseded_by", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("memories_by_user", "memories", ["tenant", "user"], unique=False)
+    op.create_table(
         "turns",
         sa.Column("key", _Key, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("tenant", sa.Text(), nullable=False),
         sa.Column("user", sa.Text(), nullable=True),
+        sa.Column("owner", sa.Text(), nullable=False),
         sa.Column("asked_at", sa.Double(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("outline", sa.JSON(), nullable=False),
-        sa.Column("reply", sa.JSON(), nullable=False),
-        sa.Column("record", sa.JSON(), nullable=False),
+        sa.Column("reply", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("record", sa.JSON(none_as_null=True), nullable=True),
         sa.PrimaryKeyConstraint("key"),
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index("turns_by_time", "turns", ["tenant", "asked_at"])
+    op.create_index("turns_by_time", "turns", ["tenant", "asked_at"], unique=False)
     op.create_table(
         "vectors",
         sa.Column("digest", sa.LargeBinary(), nullable=False),
@@ -48,6 +81,25 @@ def upgrade() -> None:
         sa.Column("vector", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("digest", "tenant", "fingerprint"),
     )
+    op.create_table(
+        "approvals",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("turn", _Key, nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("approvers", sa.JSON(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("approved", sa.Boolean(), nullable=True),
+        sa.Column("decided_by", sa.Text(), nullable=True),
+        sa.Column("decided_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_approvals_state"), "approvals", ["state"], unique=False)
+    op.create_index(op.f("ix_approvals_turn"), "approvals", ["turn"], unique=False)
     op.create_table(
         "changes",
         sa.Column("key", _Key, nullable=False),
@@ -115,6 +167,30 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key"),
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "memory_vectors",
+        sa.Column("memory", _Key, nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["memory"], ["memories.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("memory", "fingerprint"),
+    )
+    op.create_table(
+        "turn_memories",
+        sa.Column("turn", _Key, nullable=False),
+        sa.Column("memory", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("turn", "memory"),
+    )
+    op.create_index(op.f("ix_turn_memories_memory"), "turn_memories", ["memory"], unique=False)
+    op.create_table(
+        "turn_readers",
+        sa.Column("turn", _Key, nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("turn", "tool", "reader"),
     )
     op.create_table(
         "turn_sources",

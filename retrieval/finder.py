@@ -5,9 +5,10 @@ import logging
 from collections.abc import Callable
 from functools import cached_property
 
-from app.pool import Pool
 from groundwell.errors import SettingsError
+from groundwell.pool import Pool
 from inference.chat import ChatModel
+from inference.prompts import Prompts
 from retrieval.options import RetrievalOptions
 from retrieval.rewrite import Rewriter
 from retrieval.search import Found, Query, Searcher
@@ -17,12 +18,18 @@ class Finder:
     """`llm` is called only for a query that is to be rewritten. Any other search is one hop to the pool."""
 
     def __init__(
-        self, pool: Pool, searcher: Searcher, options: RetrievalOptions, llm: Callable[[], ChatModel | None]
+        self,
+        pool: Pool,
+        searcher: Searcher,
+        options: RetrievalOptions,
+        llm: Callable[[], ChatModel | None],
+        prompts: Prompts,
     ) -> None:
         self._pool = pool
         self._searcher = searcher
         self._options = options
         self._llm = llm
+        self._prompts = prompts
 
     @cached_property
     def _rewriter(self) -> Rewriter | None:
@@ -31,7 +38,7 @@ class Finder:
         except SettingsError as error:
             logging.getLogger("groundwell.retrieval").warning("Queries are not rewritten. %s", error)
             return None
-        return Rewriter(llm, self._options.rewrite_timeout) if llm else None
+        return Rewriter(llm, self._options.rewrite_timeout, self._prompts) if llm else None
 
     async def find(self, query: Query, rewrite: bool | None) -> Found:
         """Where `rewrite` is None, the options decide."""

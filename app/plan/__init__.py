@@ -1,0 +1,1 @@
+"""Which skill and which tools a turn gets."""

@@ -1,0 +1,94 @@
+"""Every call of a turn goes through its broker, which numbers the evidence that comes back."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from app.plan.planner import Plan
+from app.tools.policy import Exposure, ruling
+from app.tools.running import Outcome, misfit
+from app.turn.world import World
+from groundwell import Call, Evidence, Inquiry
+from groundwell.text.links import links_in
+from inference.written_calls import UNREADABLE
+
+_AT_ONCE = 8
+"""The most calls that a model may make in one round."""
+
+
+class Broker:
+    """`exact` has the ids of the evidence that was asked for by name."""
+
+    def __init__(self, world: World, plan: Plan, inquiry: Inquiry) -> None:
+        self._world = world
+        self._plan = plan
+        self._inquiry = inquiry
+        self.outcomes: list[Outcome] = []
+        self.evidence: list[Evidence] = []
+        self.exact: list[int] = []
+
+    async def run(self, calls: Sequence[Call], *, by_model: bool = False) -> None:
+        """In order, except that neighbours which only read, and may, run side by side. Raises `Suspended`."""
+        exposure = self._exposure() if by_model else None
+        distinct = [call for at, call in enumerate(calls) if call not in calls[:at]][: _AT_ONCE if by_model else None]
+        for together, group in groupby(distinct, lambda call: self._can_share(call, exposure)):
+            for batch in [list(group)] if together else [[each] for each in group]:
+                numbered = enumerate(batch, start=len(self.outcomes) + 1)
+                for outcome in await asyncio.gather(*(self._call(*each, exposure) for each in numbered)):
+                    self._keep(outcome)
+
+    def has_made(self, call: Call) -> bool:
+        return any((each.call.tool, each.call.arguments) == (call.tool, call.arguments) for each in self.outcomes)
+
+    def is_dropped(self, tool: str) -> bool:
+        """A tool that has failed, or that a person has turned down, is not tried again in this turn."""
+        return any(each.call.tool == tool and each.state in ("failed", "declined") for each in self.outcomes)
+
+    @property
+    def missing(self) -> list[str]:
+        """The required tools that have not given a result, or that have failed to give one."""
+        done = {each.call.tool for each in self.outcomes if each.state == "done"}
+        return [name for name in self._plan.required if name not in done or self.is_dropped(name)]
+
+    async def _call(self, number: int, call: Call, exposure: Exposure | None) -> Outcome:
+        tool = self._plan.tools.get(call.tool)
+        if call == UNREADABLE:
+            return Outcome(call, "refused", error="The call could not be read.")
+        if tool is None:
+            return Outcome(call, "denied", error="There is no such tool.")
+        if self.has_made(call) or self.is_dropped(call.tool):
+            return Outcome(call, "denied", error="It has been called already.")
+        if fault := misfit(tool, call):
+            return Outcome(call, "refused", error=fault)
+        ruled = ruling(tool, call, exposure)
+        if ruled.verdict == "deny":
+            return Outcome(call, "denied", error=ruled.reason)
+        if ruled.verdict == "approval" and not await self._world.is_approved(number, tool, call, ruled.reason):
+            return Outcome(call, "declined", error="It was not approved.")
+        # A model's query needs no rewriting by the same model.
+        search = (
+            replace(self._inquiry.search, rewrite=False) if number > len(self._plan.calls) else self._inquiry.search
+        )
+        return await self._world.call(number, tool, call, replace(self._inquiry, search=search))
+
+    def _can_share(self, call: Call, exposure: Exposure | None) -> bool:
+        tool = self._plan.tools.get(call.tool)
+        if tool is None or misfit(tool, call):
+            return True  # It is refused at once.
+        return tool.effect == "readOnly" and tool.parallel_safe and ruling(tool, call, exposure).verdict != "approval"
+
+    def _keep(self, outcome: Outcome) -> None:
+        self.outcomes.append(outcome)
+        for item in outcome.result.evidence:
+            if item.text and all((item.source, item.text) != (each.source, each.text) for each in self.evidence):
+                self.evidence.append(replace(item, id=len(self.evidence) + 1))
+                self.exact += [len(self.evidence)] * outcome.result.exact
+
+    def _exposure(self) -> Exposure | None:
+        """Whatever is the company's or the user's is private to the outside, marked so or not."""
+        private = any(each.result.evidence and self._plan.tools[each.call.tool].private for each in self.outcomes)
+        if not private and all(item.trust == "external" for item in self.evidence):
+            return None
+        found = (item.url for item in self.evidence if item.channel == "web" and item.url)
+        return Exposure(self._inquiry.question, frozenset([*links_in(self._inquiry.question), *found]))

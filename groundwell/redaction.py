@@ -1,0 +1,64 @@
+"""Takes secrets and a machine's details out of text and JSON."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+Mask = Callable[[str], str]
+
+_SECRET_NAME = (
+    r"pass(?:word|wd|phrase)|secret|(?:api|access|private|secret)[-_ ]?key|token|authorization|(?:set[-_])?cookie"
+    r"|credentials?"
+)
+_IS_SECRET_NAME = re.compile(rf"(?:{_SECRET_NAME})$", re.IGNORECASE)
+_SECRET = re.compile(
+    "|".join(
+        [
+            r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)",
+            r"(?<=\b[Bb]earer )(?=[\w.~+/-]{0,64}?[\d_.-]\w|\w{20})[\w.~+/-]{8,}+=*",
+            r"(?<![\w-])(?:(?:sk|pk|rk|gw|hf|gh[opsu]|github_pat|glpat|xox[abp])[-_](?=[\w-]{0,64}?[\dA-Z])[\w-]{16,}"
+            r"|AKIA[A-Z0-9]{16}|AIza[\w-]{35}|eyJ[\w-]{8,}+\.[\w-]++\.[\w-]*+)",
+            r"(?<=://)[^\s/@:]{1,100}+:[^\s/@]{1,200}+(?=@)",
+            r"(?<![A-Za-z0-9+/])(?=[A-Za-z+/]{0,80}\d)(?=[a-z0-9+/]{0,80}[A-Z])[A-Za-z0-9+/]{80,}+={0,2}",
+            r"(?<![\w/.:-])/(?:home|Users|root|tmp|var|opt|srv|mnt|private|usr|work)/[\w.@+/-]*[\w/]",
+            r"\b[A-Z]:\\+(?:Users|Windows|Program)[^\s\"']*",
+            r"Traceback \(most recent call last\):(?:\n[ \t].*)*+",
+            r"(?:\n[ \t]+at [^\n]*?:\d+\)?(?=\n|\Z))+",
+        ]
+    )
+)
+_ASSIGNED = re.compile(rf"(?P<name>(?:{_SECRET_NAME})(?:=|\": ?\"))(?P<value>[^\s&\"']+)", re.IGNORECASE)
+
+
+def _blank(_: str) -> str:
+    return "[redacted]"
+
+
+def redacted(value: Any, longest: int | None = None, mask: Mask = _blank) -> Any:
+    """Plain JSON of the same shape, in which no text is longer than `longest`. `mask` names what is taken out."""
+    if isinstance(value, dict):
+        return {
+            name: mask(each)
+            if isinstance(each, str) and _IS_SECRET_NAME.search(str(name))
+            else redacted(each, longest, mask)
+            for name, each in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [redacted(each, longest, mask) for each in value]
+    return redacted_text(value, longest, mask) if isinstance(value, str) else value
+
+
+def redacted_text(text: str, longest: int | None = None, mask: Mask = _blank) -> str:
+    """Text that is JSON stays JSON, unless it is cut."""
+    try:
+        tree = json.loads(text) if text.startswith(("{", "[")) else None
+        clean = tree and redacted(tree, None, mask)
+    except (ValueError, RecursionError):
+        tree = None
+    if tree is None:
+        text = _SECRET.sub(lambda found: mask(found[0]), text)
+        text = _ASSIGNED.sub(lambda found: found["name"] + mask(found["value"]), text)
+    elif clean != tree:
+        text = json.dumps(clean, ensure_ascii=False)
+    return text if longest is None or len(text) <= longest else f"{text[: longest - 1]}…"

@@ -1,0 +1,1 @@
+"""The four kinds of evidence. No channel knows of another."""

@@ -1,0 +1,1 @@
+"""What each user has said of themselves, across sessions."""
