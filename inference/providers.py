@@ -63,6 +63,7 @@ _FIXES: list[tuple[type[Exception], str, str]] = [
 ]
 _TOO_LONG = re.compile(r"exceed_context_size|maximum context length|context (?:window|length) exceeded", re.IGNORECASE)
 """How llama.cpp, vLLM and others say it."""
+_UNPORTABLE = ("pattern", "maxLength", "format")
 _CUT_OFF = ("length", "content_filter", "error")
 _OTHER_FIX = "Check GROUNDWELL_LLM__MODEL, and GROUNDWELL_LLM__BASE_URL, which mostly ends in /v1."
 
@@ -123,7 +124,9 @@ class ProviderChatModel:
 
     def _offering(self, offer: Offer) -> dict[str, Any]:
         tools = [
-            ToolDefinition(name=each.name, description=each.description, parameters_json_schema=each.parameters)
+            ToolDefinition(
+                name=each.name, description=each.description, parameters_json_schema=_portable(each.parameters)
+            )
             for each in offer.tools
         ]
         settings = self._settings | (ModelSettings(tool_choice="required") if offer.forced else ModelSettings())
@@ -133,6 +136,14 @@ class ProviderChatModel:
         if was_cut(messages, response.usage.input_tokens):
             raise PromptTooLongError(f"The LLM {self._where} read only part of the prompt. {_ENLARGE}")
         return Reply(response.text or "", response.finish_reason in _CUT_OFF, tuple(map(_called, response.tool_calls)))
+
+
+def _portable(schema: Any) -> Any:
+    """llama.cpp makes a grammar of a schema, and refuses many patterns and bounds. The broker still holds them."""
+    if isinstance(schema, dict):
+        kept = ((name, each) for name, each in schema.items() if name not in _UNPORTABLE or isinstance(each, dict))
+        return {name: _portable(each) for name, each in kept}
+    return list(map(_portable, schema)) if isinstance(schema, list) else schema
 
 
 def _kind_of(error: Exception, offer: Offer, streaming: bool) -> type[LlmUnavailableError]:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.conftest import ADA
+
 pytestmark = pytest.mark.live
 REPOSITORY = Path(__file__).parents[1]
 
@@ -38,6 +40,16 @@ def test_a_real_model_is_held_to_the_evidence(site):
         else:
             assert reply["answer"] is None
             assert reply["status"] == "abstained" or (reply["attempts"] == 4 and reply["audit"]["issues"])
+
+
+@pytest.mark.skipif(not os.environ.get("GROUNDWELL_TEST_LLM_URL"), reason="GROUNDWELL_TEST_LLM_URL is not set")
+def test_a_real_server_takes_the_tools_schemas(shop, orders):
+    llm = {"base_url": os.environ["GROUNDWELL_TEST_LLM_URL"], "max_tokens": 40}
+    llm["model"] = os.environ.get("GROUNDWELL_TEST_LLM_MODEL", "smollm2")
+    service = shop.open(llm=llm, sources=orders, audit={"mode": "local"}, retrieval={"rewrite": False})
+    answer = shop.ask("I live in Berlin. Where is my parcel?", principal=ADA, service=service)
+    assert answer.attempts
+    assert "refused the tools" not in (answer.notice or "")
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

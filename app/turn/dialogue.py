@@ -18,13 +18,13 @@ from audit.dossier import Dossier
 from audit.report import AuditReport
 from audit.sources import ignored_result
 from audit.statements import statements_of
-from groundwell import Inquiry
+from groundwell import Call, Inquiry
 from groundwell.errors import PromptTooLongError, StreamDroppedError, ToolsRefusedError
 from inference.chat import NO_TOOLS, Message, Offer, Reply
 
 MAX_REGENERATIONS = 3
 MAX_TOOL_ROUNDS = 6
-_BOUNDS = {"round": MAX_TOOL_ROUNDS, "force": 2, "compact": 3, "continue": 2, "reconnect": 2, "insist": 1}
+_BOUNDS = {"round": MAX_TOOL_ROUNDS, "force": 2, "compact": 3, "continue": 2, "reconnect": 2, "insist": 1, "consult": 1}
 """How often each may happen in a whole turn."""
 _COMPACTED = 0.6
 
@@ -60,6 +60,8 @@ class Dialogue:
         for number in range(1, MAX_REGENERATIONS + 2):
             self._listener(StatusEvent(stage="drafting", attempt=number))
             attempt = await self._after_tools(number, correction)
+            if attempt and not (attempt.report and attempt.report.passed) and await self._consulted(number):
+                attempt = await self._after_tools(number, [])
             if attempt is None or (report := attempt.report or self._objection()) is None:
                 return Ending("abstained", number)
             if report.passed:
@@ -76,10 +78,7 @@ class Dialogue:
         while not self._is_stuck():
             attempt = await self._request(correction, self._offer(forced))
             if (calls := attempt.draft.calls) and self._may("round"):
-                self._offering = self._offering and not all(map(self._broker.has_made, calls))
-                self._listener(StatusEvent(stage="calling", attempt=number))
-                await self._broker.run(calls, by_model=True)
-                self._listener(EvidenceEvent(evidence=self._broker.evidence))
+                await self._call(number, calls)
                 correction, forced = [], False
             elif self._broker.missing:
                 if not (forced := self._may("force")):
@@ -91,6 +90,30 @@ class Dialogue:
                 return Attempt(draft, None if declines(draft) else await self._audited(draft))
         return None
 
+    async def _consulted(self, number: int) -> bool:
+        """Among passages a small model overlooks the declared tools, so it is shown them with the question alone."""
+        hosts = [
+            each for each in self._offer(forced=False).tools if self._plan.channels.get(each.name, "data") == "data"
+        ]
+        hosts = [each for each in hosts if each.trust != "localTrusted"]
+        if not hosts or self._spent["round"] or self._broker.exact or not self._may("consult"):
+            return False
+        self._requests += 1
+        asked = [Message("user", self._world.prompts.render("consult", question=self._inquiry.question))]
+        if calls := (await self._world.draft(self._requests, asked, Offer(tuple(hosts)))).calls:
+            self._may("round")
+            await self._call(number, calls)
+        return bool(calls)
+
+    async def _call(self, number: int, calls: Sequence[Call]) -> None:
+        """A model that only repeats itself is offered no more tools."""
+        self._offering = self._offering and not all(map(self._broker.has_made, calls))
+        if self._released:
+            self._released.retract()
+        self._listener(StatusEvent(stage="calling", attempt=number))
+        await self._broker.run(calls, by_model=True)
+        self._listener(EvidenceEvent(evidence=self._broker.evidence))
+
     def _is_stuck(self) -> bool:
         """A tool has a question for the user, or a required one cannot be called any more."""
         offered = {each.name for each in self._offer(forced=False).tools}
@@ -101,7 +124,12 @@ class Dialogue:
         if not self._offering or self._spent["round"] >= MAX_TOOL_ROUNDS:
             return NO_TOOLS
         names = [name for name in self._plan.shown if not self._broker.is_dropped(name)]
-        names = [name for name in names if name in self._broker.missing] if forced else names
+        if forced:
+            names = [name for name in names if name in self._broker.missing]
+        elif self._plan.strategy == "react" and not self._spent["round"]:
+            # A small model would only repeat the lookups that were just made with the question.
+            made = {each.tool for each in self._plan.calls if self._plan.tools[each.tool].trust == "localTrusted"}
+            names = [name for name in names if name not in made] or names
         return Offer(tuple(self._plan.tools[name] for name in names), forced)
 
     async def _request(self, following: Sequence[Message], offer: Offer) -> Attempt:
@@ -145,6 +173,7 @@ class Dialogue:
 
     def _brief(self, following: Sequence[Message], offer: Offer) -> Brief:
         inquiry, plan, first = self._inquiry, self._plan, len(self._plan.calls)
+        offered = {each.name for each in offer.tools}
         whole = Brief(
             inquiry.question,
             self._broker.evidence,
@@ -152,7 +181,8 @@ class Dialogue:
             plan.instructions,
             plan.strategy if offer.tools else "direct",
             self._broker.missing,
-            [each for at, each in enumerate(self._broker.outcomes) if offer.tools or at >= first],
+            [each for at, each in enumerate(self._broker.outcomes) if at >= first or each.call.tool in offered],
+            self._spent["round"],
             following=following,
             offer=offer,
         )

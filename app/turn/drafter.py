@@ -1,5 +1,6 @@
 """The LLM that writes drafts, and what is known of its habits."""
 
+import logging
 import time
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing, contextmanager
@@ -9,6 +10,8 @@ from groundwell.errors import ToolsRefusedError
 from inference.chat import ChatModel, Message, Offer, Reply, has_reasoning, reasoning_has_ended, without_reasoning
 from inference.written_calls import before_calls, calls_written_in
 
+_ECHO = "<evidence>"
+"""From here on, a model is copying its prompt."""
 _WITHOUT_TOOLS_FOR = 600
 """The seconds for which a server that has refused tools is offered none."""
 
@@ -54,7 +57,7 @@ class Drafter:
 
     def so_far(self, text: str) -> str:
         """What of an unfinished reply is surely neither reasoning nor a tool call."""
-        return before_calls(self._after_reasoning(text))
+        return before_calls(self._after_reasoning(text)).partition(_ECHO)[0]
 
     def finished(self, reply: Reply) -> Reply:
         """Without its reasoning, and with any call that it wrote as text. One that was cut off may be nothing else."""
@@ -65,7 +68,8 @@ class Drafter:
             if self._told is None:
                 self._reasons_inline = bool(self._reasons_inline) or has_reasoning(reply.text)
         calls = reply.calls or calls_written_in(text)
-        return Reply("", calls=calls) if calls else Reply(text, reply.cut_off)
+        own, echoes, _ = text.partition(_ECHO)
+        return Reply("", calls=calls) if calls else Reply(own.strip(), reply.cut_off and not echoes)
 
     def _after_reasoning(self, text: str) -> str:
         if self._told is None and has_reasoning(text):
@@ -79,7 +83,8 @@ class Drafter:
         refused_at, self._refused_at = self._refused_at, None
         try:
             yield
-        except ToolsRefusedError:
+        except ToolsRefusedError as error:
+            logging.getLogger("groundwell.tools").warning("Asking again without tools. %s", error)
             self._refused_at = None if offer.forced else time.monotonic()
             raise
         if refused_at and not offer.tools:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from app.plan.skills import Strategy
 from app.tools.running import Outcome
@@ -31,16 +31,15 @@ class Brief:
     strategy: Strategy = "direct"
     required: Sequence[str] = ()
     calls: Sequence[Outcome] = ()
+    rounds: int = 0
     history: Sequence[Message] = ()
     following: Sequence[Message] = ()
     offer: Offer = NO_TOOLS
 
     def messages(self, prompts: Prompts) -> list[Message]:
-        values = {
-            name: getattr(self, name)
-            for name in ("question", "evidence", "instructions", "strategy", "required", "calls")
-        }
+        values: dict[str, object] = {each.name: getattr(self, each.name) for each in fields(self)}
         values |= {"standings": {item.trust for item in self.evidence}, "no_answer": NO_ANSWER}
+        values |= {"tools": [each.name for each in self.offer.tools]}
         return [
             Message("system", prompts.render("instructions", **values)),
             *self.history,

@@ -86,6 +86,11 @@ def test_a_forbidden_tool_is_neither_shown_nor_run(shop, orders, skill):
     assert "order_status" not in repr(model.offers)
 
 
+def test_a_model_that_overlooks_a_source_is_shown_it_without_the_passages(shop, orders):
+    answer = with_skill(shop, orders, model := ScriptedModel("NO_ANSWER", LOOK_UP, STATUS))
+    assert (answer.answer, [each.text for each in model.prompts[1]]) == (STATUS, ["Where is my parcel?"])
+
+
 def test_a_misspelt_tool_in_a_skill_is_an_error(shop, orders):
     with pytest.raises(SettingsError, match="order_statsu"):
         with_skill(shop, orders, None, forbidden=["order_statsu"])

@@ -76,6 +76,10 @@ def test_recovery_is_bounded(shop, error):
     assert len(model.prompts) <= 4
 
 
+def test_a_copy_of_the_prompt_is_no_part_of_the_answer(shop):
+    assert shop.ask(QUESTION, ScriptedModel(f"{RIGHT}\n<evidence>[2] gym\nThe gym is upstairs.")).answer == RIGHT
+
+
 def test_a_dropped_stream_is_tried_again(shop):
     answer = shop.ask(QUESTION, ScriptedModel(StreamDroppedError("Gone."), RIGHT), stream=True)
     assert (answer.answer, answer.attempts) == (RIGHT, 1)
