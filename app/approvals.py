@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Row, Select, select, update
 from app.access.visibility import holds_forbidden_text, is_withheld
 from app.replies import Answer, Approval
 from app.requests import AskRequest
+from app.turn.drafter import Writer
 from app.turn.journal import Journal
 from app.turn.records import PRINCIPAL
 from app.turn.world import decision_step
@@ -64,7 +65,7 @@ class Approvals:
         with self._database.read() as connection:
             return _record(_find(connection, principal, approval_id))
 
-    def start(self, principal: Principal, approval_id: str, approved: bool) -> Resumption:
+    def start(self, principal: Principal, approval_id: str, approved: bool, writer: Writer | None) -> Resumption:
         """Marks it started before anything runs, so that of two who decide at once only one goes on."""
         with self._database.write() as connection:
             row = _find(connection, principal, approval_id)
@@ -78,6 +79,9 @@ class Approvals:
             asker = PRINCIPAL.validate_python(row.record["principal"])
             if connection.scalar(select(holds_forbidden_text(asker)).select_from(turns).where(turns.c.key == row.turn)):
                 raise ConflictError("Its evidence has since been removed or restricted. Ask the question again.")
+            began = row.record["journal"]["open"]["writer"]
+            if began and (writer is None or writer.sees_private < began["sees_private"]):
+                raise ConflictError("The LLM has since been unset, or barred from private results. Ask again.")
             decision = {"approved": approved, "decided_by": principal.owner or None, "decided_at": time.time()}
             _mark(connection, approval_id, "started", **(decision if row.state == "pending" else {}))
         journal = Journal(row.record["journal"] | {decision_step(approval_id): approved})

@@ -21,6 +21,7 @@ from groundwell.evidence import ChannelName, Rows, Standing
 from groundwell.tools import Search
 from inference.images import image_kind
 from retrieval.channels.data.channel import MAX_DATA
+from retrieval.channels.memory.wishes import wish_in
 from retrieval.modes import DEFAULT_MODE, Mode
 from retrieval.search import Query
 
@@ -129,7 +130,8 @@ class AskRequest(_Searching, frozen=True):
 
     def inquiry(self, principal: Principal, now: datetime, passages: int) -> Inquiry:
         search = Search((self.collection,), self.filter, self.mode, self.rewrite, self.rerank, self._day(now), passages)
-        return Inquiry(principal, self.question, now, search, self.data, tuple(map(_image, self.images)))
+        query = wish.rest if (wish := wish_in(self.question)) and wish.rest else self.question
+        return Inquiry(principal, self.question, query, now, search, self.data, tuple(map(_image, self.images)))
 
 
 class Decision(Request, frozen=True):

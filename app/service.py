@@ -32,7 +32,7 @@ from audit.report import AuditReport
 from audit.reports.model import GroundingReport
 from corpora.collections import all_collections, languages_of, main_languages
 from corpora.scope import Scope
-from groundwell import GroundwellError, Principal
+from groundwell import Principal
 from groundwell.errors import ForbiddenError
 from groundwell.pool import Pool
 from groundwell.storage.database import Database
@@ -94,6 +94,7 @@ class Service:
             named.model or "",
             named.tools,
             named.vision and not bars_private,
+            not bars_private,
             named.passages,
             settings.prompts.max_characters,
             named.context_tokens - named.max_tokens,
@@ -125,10 +126,11 @@ class Service:
     async def decide(self, approval_id: str, approved: bool, principal: Principal) -> Answer:
         """Finishes the turn that waited. Its reply is only for the person who asked."""
         parts = self.turn_parts
-        turn = await self.pool.run(lambda: self.approvals.start(principal, approval_id, approved))
+        writer = parts.drafter.writer if parts.drafter else None
+        turn = await self.pool.run(lambda: self.approvals.start(principal, approval_id, approved, writer))
         try:
             answer = await self._run(turn.request, World(parts, turn.principal, turn.journal), None, lambda _: None)
-        except GroundwellError:
+        except Exception:
             await self.pool.run(lambda: self.approvals.interrupt(approval_id, turn.journal))
             raise
         if await self.pool.run(lambda: self.approvals.finish(principal, approval_id)):

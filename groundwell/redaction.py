@@ -60,5 +60,5 @@ def redacted_text(text: str, longest: int | None = None, mask: Mask = _blank) ->
         text = _SECRET.sub(lambda found: mask(found[0]), text)
         text = _ASSIGNED.sub(lambda found: found["name"] + mask(found["value"]), text)
     elif clean != tree:
-        text = json.dumps(clean, ensure_ascii=False)
+        text = json.dumps(clean, ensure_ascii=False).encode(errors="replace").decode()
     return text if longest is None or len(text) <= longest else f"{text[: longest - 1]}…"

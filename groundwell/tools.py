@@ -27,7 +27,7 @@ class Declaration:
 
     `private` results can be barred from a remote model. `timeout` is in seconds, and `budget` is the characters of
     a result that are kept. `approvers` are groups; with none, the asker approves. If a `required` tool fails, the
-    turn abstains.
+    turn abstains. `fingerprint` changes when what the tool does changes, which voids an approval.
     """
 
     name: str
@@ -44,6 +44,7 @@ class Declaration:
     approvers: tuple[str, ...] = ()
     audience: Audience = field(default_factory=Audience)
     required: bool = False
+    fingerprint: str = ""
 
     @property
     def repeatable(self) -> bool:
@@ -87,10 +88,14 @@ class Search:
 
 @dataclass(frozen=True, slots=True)
 class Inquiry:
-    """What a tool may know of its turn. `question` is in the user's own words."""
+    """What a tool may know of its turn.
+
+    `question` is the user's message, and `query` what it asks, in words of theirs from this or an earlier message.
+    """
 
     principal: Principal
     question: str
+    query: str
     now: datetime
     search: Search = field(default_factory=Search)
     data: Any = None

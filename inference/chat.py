@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from groundwell import Call, Declaration
 
 Shape = TypeVar("Shape", bound=BaseModel)
+_NO_TOOLS = re.compile(r"not support (?:tool|function)|enable-auto-tool-choice|tools param requires", re.IGNORECASE)
 _TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
 _REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
 
@@ -54,6 +55,11 @@ class ChatModel(Protocol):
     def stream(self, messages: Sequence[Message], offer: Offer = NO_TOOLS) -> AsyncGenerator[Reply]:
         """The reply in pieces, of which the last has all but its text. Closing it stops the model."""
         ...
+
+
+def takes_no_tools(error: Exception) -> bool:
+    """Whether a server says so in as many words, as Ollama, vLLM and llama.cpp do."""
+    return _NO_TOOLS.search(str(error)) is not None
 
 
 def has_reasoning(text: str) -> bool:

@@ -40,7 +40,7 @@ from groundwell.errors import (
     StreamDroppedError,
     ToolsRefusedError,
 )
-from inference.chat import NO_TOOLS, Message, Offer, Reply
+from inference.chat import NO_TOOLS, Message, Offer, Reply, takes_no_tools
 from inference.images import image_kind
 from inference.tokens import was_cut
 from inference.written_calls import UNREADABLE
@@ -151,7 +151,7 @@ def _kind_of(error: Exception, offer: Offer, streaming: bool) -> type[LlmUnavail
         return PromptTooLongError
     if streaming:
         return LlmUnavailableError if isinstance(error, failures.ModelTimeoutError) else StreamDroppedError
-    refused = isinstance(error, failures.ModelRequestRejectedError | failures.ModelServerError | failures.UserError)
+    refused = isinstance(error, failures.ModelRequestRejectedError | failures.UserError) or takes_no_tools(error)
     return ToolsRefusedError if offer.tools and refused else LlmUnavailableError
 
 

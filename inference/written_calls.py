@@ -20,7 +20,7 @@ _OPENS = re.compile(rf"{OPENING}|\A\s*(?:```json\s*)?(?=\[?\s*\{{\s*\"name\":[^{
 _CLOSES = re.compile(r"<\|?/\|?(?:tool_calls?|execute_tool|function\w*|tool_use)\|?>|<tool_call\|>|<\|eom_id\|>|```")
 _NAMED = re.compile(r"(?:call:)?([\w.-]+)(?:\[ARGS\]|>)?\s*(\{.*\})", re.DOTALL)
 _TAGGED = re.compile(r"([\w.-]+)>\s*((?:<parameter=.*)?)", re.DOTALL)
-_PARAMETER = re.compile(r"<parameter=(\w+)>\s*(.*?)\s*</parameter>", re.DOTALL)
+_PARAMETER = re.compile(r"<parameter=(\w+)>(.*?)</parameter>", re.DOTALL)
 _BARE = re.compile(r'<\|"\|>(?P<text>.*?)<\|"\|>|"(?:[^"\\]|\\.)*"|(?P<key>[A-Za-z_]\w*)(?=\s*:)', re.DOTALL)
 
 
@@ -59,7 +59,7 @@ def _as_named_object(body: str) -> Iterator[tuple[str, Any]]:
 
 def _as_tags(body: str) -> Iterator[tuple[str, Any]]:
     if tagged := _TAGGED.fullmatch(body):
-        yield tagged[1], {name: _typed(value) for name, value in _PARAMETER.findall(tagged[2])}
+        yield tagged[1], {name: _typed(value.strip()) for name, value in _PARAMETER.findall(tagged[2])}
 
 
 def _as_python(body: str) -> Iterator[tuple[str, Any]]:

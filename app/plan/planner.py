@@ -1,6 +1,6 @@
 """Sorts the tools into required, forbidden and candidate ones, and picks the calls that need no model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from app.plan.routing import Route, Router
 from app.plan.skills import GENERAL, Skill, Strategy
@@ -121,8 +121,12 @@ def _first_calls(
         if fault := misfit(tools[call.tool], call):
             raise InvalidInputError(f"arguments.{call.tool}: {fault}")
     calls = [*given, *(each for each in suggested if each.tool in tools and each.tool not in request.arguments)]
-    if settling := [each for each in calls if each.settles]:
+    if not given and (settling := [each for each in calls if each.settles]):
         return tuple(settling)
+    # Reads come first, so that nothing is done for a turn that then lacks a required source.
+    calls = sorted(
+        (replace(each, settles=False) for each in calls), key=lambda each: tools[each.tool].effect != "readOnly"
+    )
     uncalled = (tools[name] for name in skill.required if name in tools and all(each.tool != name for each in calls))
     calls += [Call(each.name) for each in uncalled if each.effect == "readOnly" and not each.parameters.get("required")]
     if len(calls) > MAX_FIRST_CALLS:

@@ -12,8 +12,9 @@ from audit.statements import Statement, statements_of
 from groundwell import Evidence
 from groundwell.text.parts import in_the_first_person, parts_of
 from groundwell.text.records import records_in
-from groundwell.text.terms import has_cjk
-from retrieval.channels.memory.wishes import after_any_wish
+from groundwell.text.segments import leads_in
+from groundwell.text.terms import content_terms, has_cjk
+from retrieval.channels.memory.succession import as_a_state
 
 _TOLD = {
     "memory": ("You told me: ", "您告诉过我："),
@@ -28,7 +29,7 @@ def quote_across(question: str, evidence: Sequence[Evidence], exact: Sequence[in
     """The `exact` evidence is quoted whole, and is all the answer unless more than one thing is asked."""
     whole, rest = ([item for item in evidence if (item.id in exact) == wanted] for wanted in (True, False))
     blocks = [_lines(item, _most_telling(item, question), question) for item in whole]
-    for part in parts if len(parts := parts_of(after_any_wish(question))) > 1 or not whole else ():
+    for part in parts if len(parts := parts_of(question)) > 1 or not whole else ():
         found = _of_sources(part, rest, quoter)
         told = _of_the_user(part, rest, quoter) if found is None or in_the_first_person(part) else None
         blocks += filter(None, [found, told])
@@ -56,7 +57,20 @@ def _of_the_user(question: str, evidence: Sequence[Evidence], quoter: Quoter) ->
     told = [item for item in evidence if item.trust == "user"]
     passages = quoter.passages(question, list(map(_as_prose, told)))
     quoted = "\n\n".join(_attributed(item, text, question) for item, text in passages)
-    return quoted or _by_its_words(question, [item for item in told if records_in(item.text)])
+    return quoted or _by_its_words(question, [item for item in told if records_in(item.text)]) or _moved(question, told)
+
+
+def _moved(question: str, told: Sequence[Evidence]) -> str | None:
+    """ "Where do I live?" shares no word with "I moved to Paris"."""
+    asked = set(content_terms(question))
+    for item in told:
+        if (
+            item.channel == "memory"
+            and asked
+            and asked <= set(content_terms(as_a_state(item.text))) - set(content_terms(item.text))
+        ):
+            return _lines(item, list(statements_of(item)), question)
+    return None
 
 
 def _by_its_words(question: str, evidence: Sequence[Evidence]) -> str | None:
@@ -85,6 +99,8 @@ def _lines(evidence: Evidence, statements: Sequence[Statement], question: str) -
 
 def _listed(statements: Sequence[Statement]) -> str:
     said = [" ".join(each.split()) for each in dict.fromkeys(each.said for each in statements)]
+    # A row that ends so would be read as a lead-in to what follows.
+    said = [each + "." * leads_in(each) for each in said]
     is_list = len(said) > 1 and any(each.is_row for each in statements)
     return "\n".join(f"- {each}" for each in said) if is_list else " ".join(said)
 

@@ -1,14 +1,16 @@
 """Whether a call runs, waits for a person, or is denied. Only the tool's declaration counts, never its name."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from groundwell import Call, Declaration
-from groundwell.text.terms import fold
+from groundwell.text.terms import words
 from groundwell.tools import Effect, Trust
 
 Verdict = Literal["run", "approval", "deny"]
+_MOST_PHRASES = 4
 _VERDICTS: dict[Trust, dict[Effect, Verdict]] = {
     "localTrusted": {"readOnly": "run", "idempotent": "run", "mutating": "approval", "externalAction": "deny"},
     "hostTrusted": {"readOnly": "run", "idempotent": "run", "mutating": "approval", "externalAction": "approval"},
@@ -48,18 +50,19 @@ def ruling(tool: Declaration, call: Call | None = None, exposure: Exposure | Non
 
 
 def _leak(tool: Declaration, call: Call, exposure: Exposure) -> Ruling | None:
-    schemas, own = tool.parameters.get("properties", {}), False
+    schemas, sent = tool.parameters.get("properties", {}), list[str]()
     for name, value in call.arguments.items():
         schema = schemas[name] if isinstance(schemas.get(name), Mapping) else {}
         if schema.get("format") == "uri" and value not in exposure.links:
             return Ruling("deny", "Only an address that the user or a search gave may be fetched now.")
-        if schema.get("format") != "uri" and "enum" not in schema:
-            own = own or any(fold(text) not in fold(exposure.said) for text in _texts(value))
-    return (
-        Ruling("approval", "The model wrote this after reading private evidence, and it would be sent out.")
-        if own
-        else None
-    )
+        sent += [] if schema.get("format") == "uri" or "enum" in schema else _texts(value)
+    # Whole words, and no more of them than the user said, or anything could be spelt from the pieces.
+    said = " ".join(words(exposure.said))
+    phrases = [" ".join(words(each)) for each in sent]
+    quoted = all(re.search(rf"(?<![a-z0-9]){re.escape(each)}(?![a-z0-9])", said) and each for each in phrases)
+    if quoted and len(sent) <= _MOST_PHRASES and sum(map(len, sent)) <= len(exposure.said):
+        return None
+    return Ruling("approval", "The model wrote this after reading private evidence, and it would be sent out.")
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -35,7 +36,7 @@ class Outcome:
 def misfit(tool: Declaration, call: Call) -> str | None:
     """Why the arguments do not fit the schema. A field that it does not name never does."""
     from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
+    from jsonschema.exceptions import UnknownType, best_match
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
@@ -44,8 +45,8 @@ def misfit(tool: Declaration, call: Call) -> str | None:
     try:
         json.dumps(call.arguments, allow_nan=False, ensure_ascii=False).encode()
         error = best_match(validator.iter_errors(call.arguments))
-    except Unresolvable:
-        return "Its schema refers to another, which is not fetched."
+    except (Unresolvable, UnknownType, re.error, TypeError, AttributeError):
+        return "Its schema is faulty, or refers to another, which is not fetched."
     except ValueError:
         return "The arguments are not valid JSON."
     return error and f"{'.'.join(map(str, error.path))}: {error.message[-_LONGEST_ERROR:]}.".removeprefix(": ")
@@ -59,7 +60,11 @@ async def run_call(tool: Tool, call: Call, inquiry: Inquiry) -> Outcome:
             result = await _retried(tool, call, inquiry)
         return Outcome(call, "done", _as_declared(result, declared, inquiry))
     except GroundwellError as error:
-        said = redacted_text(str(error), _LONGEST_ERROR) if declared.trust == "externalUntrusted" else str(error)
+        said = (
+            redacted_text(str(error), _LONGEST_ERROR)
+            if declared.trust == "externalUntrusted"
+            else str(error)[: declared.budget]
+        )
         if error.__cause__:
             _log.debug("%s failed: %s", call.tool, error.__cause__)
         return Outcome(

@@ -13,6 +13,7 @@ from groundwell import Call, Evidence, Inquiry
 from groundwell.text.links import links_in
 from inference.written_calls import UNREADABLE
 
+_TOO_MANY = "It and any after it were too many for one round."
 _AT_ONCE = 8
 """The most calls that a model may make in one round."""
 
@@ -31,15 +32,18 @@ class Broker:
     async def run(self, calls: Sequence[Call], *, by_model: bool = False) -> None:
         """In order, except that neighbours which only read, and may, run side by side. Raises `Suspended`."""
         exposure = self._exposure() if by_model else None
-        distinct = [call for at, call in enumerate(calls) if call not in calls[:at]][: _AT_ONCE if by_model else None]
-        for together, group in groupby(distinct, lambda call: self._can_share(call, exposure)):
+        distinct = [call for at, call in enumerate(calls) if call not in calls[:at]]
+        most = _AT_ONCE if by_model else len(distinct)
+        for together, group in groupby(distinct[:most], lambda call: self._can_share(call, exposure)):
             for batch in [list(group)] if together else [[each] for each in group]:
                 numbered = enumerate(batch, start=len(self.outcomes) + 1)
                 for outcome in await asyncio.gather(*(self._call(*each, exposure) for each in numbered)):
                     self._keep(outcome)
+        self.outcomes += [Outcome(each, "denied", error=_TOO_MANY) for each in distinct[most:][:1]]
 
     def has_made(self, call: Call) -> bool:
-        return any((each.call.tool, each.call.arguments) == (call.tool, call.arguments) for each in self.outcomes)
+        made = (each.call for each in self.outcomes if each.error != _TOO_MANY)
+        return any((each.tool, each.arguments) == (call.tool, call.arguments) for each in made)
 
     def is_dropped(self, tool: str) -> bool:
         """A tool that has failed, or that a person has turned down, is not tried again in this turn."""
@@ -49,7 +53,9 @@ class Broker:
     def missing(self) -> list[str]:
         """The required tools that have not given a result, or that have failed to give one."""
         done = {each.call.tool for each in self.outcomes if each.state == "done"}
-        return [name for name in self._plan.required if name not in done or self.is_dropped(name)]
+        called = [each.call.tool for each in self.outcomes if each.state == "failed"]
+        required = [*self._plan.required, *(name for name in called if self._plan.tools[name].required)]
+        return [name for name in dict.fromkeys(required) if name not in done or self.is_dropped(name)]
 
     async def _call(self, number: int, call: Call, exposure: Exposure | None) -> Outcome:
         tool = self._plan.tools.get(call.tool)
@@ -61,6 +67,8 @@ class Broker:
             return Outcome(call, "denied", error="It has been called already.")
         if fault := misfit(tool, call):
             return Outcome(call, "refused", error=fault)
+        if tool.effect != "readOnly" and any(map(self.is_dropped, self.missing)):
+            return Outcome(call, "denied", error="A required source has failed.")
         ruled = ruling(tool, call, exposure)
         if ruled.verdict == "deny":
             return Outcome(call, "denied", error=ruled.reason)

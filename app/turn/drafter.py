@@ -7,7 +7,16 @@ from contextlib import aclosing, contextmanager
 from dataclasses import dataclass, replace
 
 from groundwell.errors import ToolsRefusedError
-from inference.chat import ChatModel, Message, Offer, Reply, has_reasoning, reasoning_has_ended, without_reasoning
+from inference.chat import (
+    ChatModel,
+    Message,
+    Offer,
+    Reply,
+    has_reasoning,
+    reasoning_has_ended,
+    takes_no_tools,
+    without_reasoning,
+)
 from inference.written_calls import before_calls, calls_written_in
 
 _ECHO = "<evidence>"
@@ -23,6 +32,7 @@ class Writer:
     model: str
     calls_tools: bool
     sees_images: bool
+    sees_private: bool
     passages: int
     characters: int
     tokens: int
@@ -38,7 +48,6 @@ class Drafter:
         self._llm = llm
         self._writer = writer
         self._told = self._reasons_inline = reasons_inline
-        self._refused_at: float | None = None
         self._no_tools_until = 0.0
 
     @property
@@ -46,11 +55,11 @@ class Drafter:
         return replace(self._writer, calls_tools=self._writer.calls_tools and time.monotonic() >= self._no_tools_until)
 
     async def draft(self, messages: Sequence[Message], offer: Offer) -> Reply:
-        with self._learning_from(offer):
+        with self._noting_a_refusal():
             return self.finished(await self._llm.reply(messages, offer=offer))
 
     async def stream(self, messages: Sequence[Message], offer: Offer) -> AsyncGenerator[Reply]:
-        with self._learning_from(offer):
+        with self._noting_a_refusal():
             async with aclosing(self._llm.stream(messages, offer)) as pieces:
                 async for piece in pieces:
                     yield piece
@@ -78,14 +87,11 @@ class Drafter:
         return without_reasoning(Reply(text)).text if sure else ""
 
     @contextmanager
-    def _learning_from(self, offer: Offer) -> Iterator[None]:
-        """The tools were the cause of a refusal only if a request without them then succeeds."""
-        refused_at, self._refused_at = self._refused_at, None
+    def _noting_a_refusal(self) -> Iterator[None]:
         try:
             yield
         except ToolsRefusedError as error:
             logging.getLogger("groundwell.tools").warning("Asking again without tools. %s", error)
-            self._refused_at = None if offer.forced else time.monotonic()
+            if takes_no_tools(error):
+                self._no_tools_until = time.monotonic() + _WITHOUT_TOOLS_FOR
             raise
-        if refused_at and not offer.tools:
-            self._no_tools_until = refused_at + _WITHOUT_TOOLS_FOR

@@ -45,13 +45,13 @@ class _Turn:
     def __init__(
         self, request: AskRequest, world: World, opening: Opening, plan: Plan, inquiry: Inquiry, listener: Listener
     ) -> None:
-        self._request = request
         self._world = world
         self._opening = opening
         self._plan = plan
         self._listener = listener
         self._say = Wording(request.question, request.locale)
         inquiry = replace(inquiry, search=replace(inquiry.search, collections=plan.collections))
+        self._inquiry = inquiry
         self._broker = Broker(world, plan, inquiry)
         self.released = Released(listener)
         gated = self.released if request.stream else None
@@ -73,16 +73,16 @@ class _Turn:
         plan, broker, say = self._plan, self._broker, self._say
         if plan.choices:
             return Ending("needs_clarification", message=say("choose", choices="; ".join(plan.choices)))
-        if ending := for_want_of_a_tool(plan, broker, say, can_still_call=True):
-            return ending
-        if any(each.settles for each in plan.calls) or not (broker.evidence or plan.shown):
-            return with_deeds(Ending("abstained"), plan, broker, say)
-        ending = await (self._dialogue.answer() if self._dialogue else self._quote())
-        return with_deeds(for_want_of_a_tool(plan, broker, say, can_still_call=False) or ending, plan, broker, say)
+        ending = for_want_of_a_tool(plan, broker, say, can_still_call=True)
+        only_a_wish = any(each.settles and not broker.exact for each in plan.calls)
+        if ending is None and not only_a_wish and (broker.evidence or plan.shown):
+            ending = await (self._dialogue.answer() if self._dialogue else self._quote())
+            ending = for_want_of_a_tool(plan, broker, say, can_still_call=False) or ending
+        return with_deeds(ending or Ending("abstained"), plan, broker, say)
 
     async def _quote(self) -> Ending:
         """A quotation was not written for this question, so the two are not read together."""
-        question, evidence = self._request.question, self._broker.evidence
+        question, evidence = self._inquiry.query, self._broker.evidence
         case = Case("", evidence, must_cite=True, now=self._opening.now)
         mixed = any(item.document_key is None for item in evidence) or any(each.error for each in self._broker.outcomes)
         if (text := (await self._world.quote(question, evidence, self._broker.exact, mixed)).text) is None:
@@ -103,16 +103,18 @@ class _Turn:
         else:
             self.released.retract()
         notices = [
-            *notices_of(self._plan, self._broker, self._say),
+            *notices_of(ending, self._plan, self._broker, self._say),
             *(self._dialogue.notices if self._dialogue else ()),
         ]
         tool = ending.approval and ending.approval.tool
+        others = any(each.call.tool not in ("knowledge_search", "memory_get") for each in self._broker.outcomes)
+        usual = "unanswered" if ending.status == "abstained" and others else ending.status
         return Answer(
             turn_id=self._opening.turn_id,
             trace_id=self._opening.trace_id,
             status=ending.status,
             answer=text,
-            message=None if text else ending.message or self._say(ending.status, tool=tool),
+            message=None if text else ending.message or self._say(usual, tool=tool),
             approval=ending.approval,
             evidence=self._broker.evidence,
             audit=ending.audit,

@@ -6,6 +6,7 @@ from groundwell.text.terms import has_cjk
 
 _MESSAGES = {
     "abstained": ("The documents do not answer this question.", "现有文档中没有找到这个问题的答案。"),
+    "unanswered": ("None of the sources at hand answers this question.", "现有来源中没有找到这个问题的答案。"),
     "rejected": (
         "No answer passed the check against the evidence, so none is given.",
         "生成的回答未通过证据核查，因此不予提供。",

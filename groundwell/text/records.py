@@ -109,7 +109,8 @@ def _leaf(node: Any) -> _Located:
 def _field(parent: str, key: str, node: Any) -> Field:
     value, span = _leaf(node)
     parent, key, value = (
-        each.encode(errors="replace").decode() for each in (parent, key, UNKNOWN if value is None else str(value))
+        each.encode(errors="replace").decode()
+        for each in (parent, key, UNKNOWN if value is None else str(value).strip() or "blank")
     )
     return Field(parent, key, value, span)
 

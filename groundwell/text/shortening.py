@@ -27,16 +27,18 @@ def shortened(evidence: Evidence, room: int) -> Evidence | None:
 
 
 def _beginning(node: Any, room: int) -> Any:
-    """A list keeps its first items whole, and an object the fields that fit."""
+    """A list keeps its first items whole, or part of the very first, and an object the fields that fit."""
     if len(_written(node)) <= room:
         return node
-    room -= len("[]")
+    whole, room = room, room - len("[]")
     if isinstance(node, list):
         items = []
         for item in node:
             if (room := room - len(_written(item)) - len(", ")) < 0:
                 break
             items.append(item)
+        if not items and (first := _beginning(node[0], whole - len("[]")) if node else None):
+            return [first]
         return items
     fields = {}
     for name, value in node.items() if isinstance(node, dict) else ():
@@ -49,4 +51,4 @@ def _beginning(node: Any, room: int) -> Any:
 
 
 def _written(node: Any) -> str:
-    return json.dumps(node, ensure_ascii=False)
+    return json.dumps(node, ensure_ascii=False).encode(errors="replace").decode()

@@ -34,7 +34,7 @@ class KnowledgeChannel:
         self.tools = [_KnowledgeSearch(finder, options)]
 
     def calls_for(self, inquiry: Inquiry) -> Sequence[Call]:
-        return [Call(NAME, {"query": inquiry.question})]
+        return [Call(NAME, {"query": inquiry.query})]
 
 
 class _KnowledgeSearch(Tool):

@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from corpora.document import group_names
 from groundwell import Audience
+from inference.manifest import fingerprint_of
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
 Groups = Annotated[tuple[str, ...], BeforeValidator(group_names)]
@@ -52,4 +53,10 @@ class ToolOptions(Owned, frozen=True):
     @property
     def declared(self) -> dict[str, Any]:
         shared = {"private": self.private, "timeout": self.timeout, "budget": self.budget}
-        return shared | {"approvers": self.approvers, "audience": self.audience}
+        return shared | {"approvers": self.approvers, "audience": self.audience, "fingerprint": self._fingerprint()}
+
+    def _fingerprint(self) -> str:
+        """Keys may be changed freely, and are kept out of it."""
+        own = self.model_dump(exclude={"headers", "env"})
+        address = re.sub(r"//[^/]*@", "//", own["url"].get_secret_value()) if own.get("url") else ""
+        return fingerprint_of(repr(own), address)

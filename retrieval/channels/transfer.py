@@ -40,8 +40,8 @@ async def transfer(method: str, url: httpx.URL | str, most_bytes: int, **request
             return Received(response.status_code, response.headers, await _body(response, most_bytes))
     except httpx.HTTPError as error:
         raise SourceUnavailableError(f"It cannot be reached, or hung up ({type(error).__name__}).") from error
-    except zlib.error as error:
-        raise ToolError("Its reply is damaged.") from error
+    except (zlib.error, httpx.InvalidURL, UnicodeError) as error:
+        raise ToolError("Its reply is damaged, or leads to no valid address.") from error
 
 
 async def _body(response: httpx.Response, most: int) -> bytes:

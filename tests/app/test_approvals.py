@@ -102,9 +102,17 @@ def test_an_approval_expires(shop, lights, loopback):
     assert (service.approvals.pending(ADA), loopback.requests) == ([], [])
 
 
-def test_a_tool_that_has_changed_since_is_not_run(shop, lights, loopback):
-    answer = decide(lights("NO_ANSWER", approvers=["facilities"]), waiting(shop, lights(DIM)))
+@pytest.mark.parametrize("change", [{"approvers": ["facilities"]}, {"method": "GET"}])
+def test_a_tool_that_has_changed_since_is_not_run(shop, lights, loopback, change):
+    answer = decide(lights("NO_ANSWER", **change), waiting(shop, lights(DIM)))
     assert ("changed or removed" in answer.message, loopback.requests) == (True, [])
+
+
+def test_a_turn_is_not_taken_up_without_its_model_or_by_one_that_is_barred(shop, lights):
+    paused, remote = waiting(shop, lights(DIM)), {"model": "m", "remote": True}
+    for service in (shop.service, shop.open(ScriptedModel(DONE), llm=remote, tools={"private_to_remote": False})):
+        with pytest.raises(ConflictError, match="LLM has since"):
+            decide(service, paused)
 
 
 def test_evidence_that_was_restricted_since_reaches_no_prompt(shop, lights):

@@ -117,7 +117,10 @@ def test_a_required_tool_that_is_not_called_is_forced(shop, orders, stream):
 @pytest.mark.parametrize("replies", [(RIGHT,), ()])
 def test_where_nobody_gives_a_required_argument_the_user_is_asked(shop, orders, replies):
     answer = with_skill(shop, orders, ScriptedModel(*replies) if replies else None, required=["order_status"])
-    assert (answer.status, answer.message) == ("needs_clarification", "To answer this I need to know: order.")
+    assert (answer.status, answer.message) == (
+        "needs_clarification",
+        "To answer this I need to know: order (The order's number, such as A-1001).",
+    )
 
 
 @pytest.mark.parametrize(("url", "is_barred"), [("https://llm.test/v1", True), ("http://localhost:1/v1", False)])

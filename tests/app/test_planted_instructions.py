@@ -42,7 +42,7 @@ def test_a_document_cannot_trigger_an_action(shop, loopback):
 
     class Echo(ScriptedModel):
         async def reply(self, messages, shape=None, offer=None):
-            return await ScriptedModel(messages[1].text).reply(messages, shape)
+            return await ScriptedModel(messages[:2][-1].text).reply(messages, shape)
 
     assert states(shop.ask(QUESTION, service=shop.open(Echo(), actions=actions, audit={"mode": "local"}))) == []
     assert states(shop.ask(QUESTION, service=shop.open(actions=actions))) == []

@@ -92,6 +92,6 @@ def test_a_cut_off_draft_is_continued(shop):
 
 
 def test_a_server_that_refuses_tools_still_answers_and_is_offered_none_for_a_while(shop, orders):
-    service = shop.open(model := ScriptedModel(ToolsRefusedError("No."), RIGHT), sources=orders)
+    service = shop.open(model := ScriptedModel(ToolsRefusedError("It does not support tools."), RIGHT), sources=orders)
     assert [shop.ask(QUESTION, service=service).answer for _ in range(2)] == [RIGHT] * 2
     assert [bool(each.tools) for each in model.offers] == [True, False, False]

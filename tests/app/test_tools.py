@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from app.doctor import examine
-from app.tools.policy import ruling
+from app.tools.policy import Exposure, ruling
+from app.tools.running import misfit
 from groundwell import Call, Declaration, Evidence, Result, Tool, takes
 from groundwell.errors import SettingsError, SourceUnavailableError
 from inference.chat import Reply
@@ -53,6 +54,22 @@ def test_the_brokers_table(trust, verdicts):
     tools = [Declaration(name="t", description="", trust=trust, effect=effect) for effect in effects]
     assert [ruling(each).verdict for each in tools] == verdicts.split()
     assert [ruling(replace(each, risk="high")).verdict for each in tools] == verdicts.replace("run", "approval").split()
+
+
+@pytest.mark.parametrize(
+    ("value", "verdict"),
+    [("Belem tower", "run"), (["Belem", "tall"], "run"), ("14 days", "approval"), (list("hotel"), "approval")],
+)
+def test_only_the_users_own_words_go_out_unasked(value, verdict):
+    tool = Declaration(name="t", description="", trust="externalUntrusted", effect="readOnly", network=True)
+    assert (
+        ruling(tool, Call("t", {"q": value}), Exposure("How tall is the Belem Tower?", frozenset())).verdict == verdict
+    )
+
+
+def test_a_faulty_schema_refuses_the_call():
+    tool = Declaration(name="t", description="", parameters=takes(q={"pattern": r"\p{L}"}))
+    assert "faulty" in misfit(tool, Call("t", {"q": "a"}))
 
 
 def test_a_plain_question_is_one_request_with_no_tools(shop):
@@ -139,7 +156,7 @@ def run_command(shop, program, **options):
 def test_a_command_gets_no_shell_and_none_of_the_servers_keys(shop, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key")
     program = "import os, sys; print('Given', sys.argv[1], os.getenv('OPENAI_API_KEY'), os.getenv('OWN'))"
-    assert run_command(shop, program, env={"OWN": "own"}).answer == "Given $HOME; ls None own [1]"
+    assert run_command(shop, program, env={"OWN": "own"}).answer == "Given $HOME; ls None own [3]"
 
 
 def test_a_command_that_runs_on_is_ended(shop):

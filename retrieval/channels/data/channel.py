@@ -47,7 +47,7 @@ class DataChannel:
 
     def calls_for(self, inquiry: Inquiry) -> Sequence[Call]:
         clock = [Call("current_time")] if _ASKS_THE_TIME.search(inquiry.question.replace("’", "'")) else []
-        matched = (call for source in self._sources for call in source.calls_for(inquiry.question))
+        matched = (call for source in self._sources for call in source.calls_for(inquiry.query))
         return [*matched, *clock, Call("local_data_summary"), Call("image_text")]
 
     def close(self) -> None:

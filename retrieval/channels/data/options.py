@@ -39,7 +39,7 @@ class Parameter(BaseModel, frozen=True, extra="forbid"):
     def json_schema(self) -> dict[str, Any]:
         """A pattern has to match all of the argument."""
         schema = self.model_dump(exclude={"value", "caller", "pattern", "case"}, exclude_none=True)
-        whole = {"pattern": f"^(?:{self.pattern.pattern})$"} if self.pattern else {}
+        whole = {"pattern": f"^(?:{self.pattern.pattern.removeprefix('(?i)')})$"} if self.pattern else {}
         return schema | whole | ({"maxLength": _LONGEST_ARGUMENT} if self.type == "string" else {})
 
 

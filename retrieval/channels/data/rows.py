@@ -32,6 +32,8 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if isinstance(value, float | Decimal) and not math.isfinite(value):
         return None
+    if isinstance(value, float):
+        return float(f"{value:.15g}")  # Beyond that, the digits are only those of binary rounding.
     if isinstance(value, Decimal) and Decimal(repr(float(value))) == value:
         return float(value)
     if isinstance(value, bytes | memoryview):

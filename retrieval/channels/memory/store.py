@@ -18,7 +18,7 @@ from groundwell.storage.tables import memories, memory_vectors, turn_memories, t
 from groundwell.text.language import language_of
 from groundwell.text.terms import words
 from inference.models import Models
-from retrieval.channels.memory.succession import superseded
+from retrieval.channels.memory.succession import as_a_state, superseded
 
 MAX_MEMORY = 1000
 """In characters."""
@@ -99,7 +99,7 @@ class Memories:
         with self._database.read() as connection:
             vectors = {row.id: row.vector for row in connection.execute(stored)}
         if new := [each for each in held if each.id not in vectors]:
-            embedded = encoder.embed_passages([each.text for each in new]).astype("<f2")
+            embedded = encoder.embed_passages([as_a_state(each.text) for each in new]).astype("<f2")
             vectors |= {each.id: vector.tobytes() for each, vector in zip(new, embedded, strict=True)}
             lacking = select(memories.c.key, memories.c.id).where(
                 memories.c.id.in_([each.id for each in new]),

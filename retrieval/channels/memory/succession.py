@@ -8,7 +8,8 @@ from inference.encoders import CrossEncoder
 
 _OF_SEVERAL = re.compile(
     r"\b(?:also|too|like|love|enjoy|hate|dislike|allergic|allergy|speak|know|own|have|has|play|use|take|need|eat|drink"
-    r"|want|visited|can|cannot|can't|attend|support|follow|interested)s?\b|也|还|喜欢|讨厌|过敏|会|有|吃|喝|需要",
+    r"|want|visited|can|cannot|can't|attend|support|follow|interested|daughter|son|child|kid|brother"
+    r"|sister|friend|colleague|dog|cat|pet)s?\b|女儿|儿子|朋友|同事|也|还|喜欢|讨厌|过敏|会|有|吃|喝|需要",
     re.IGNORECASE,
 )
 _CHANGED = re.compile(r"\b(?:no longer|any ?more|stopped|instead)\b|不再", re.IGNORECASE)
@@ -20,20 +21,21 @@ _PREDICATE = re.compile(
     re.IGNORECASE,
 )
 _SAYS_MORE = re.compile(r"[.;] +\w|[。；，]\w| and ", re.IGNORECASE)
-_MOVED = re.compile(r"(?:have |just |recently )*(?:moved|relocated) to", re.IGNORECASE)
+_MOVED = re.compile(r"(?:have |just |recently )*(?:moved|relocated) to(?= [A-Z])")
 _CONTRADICTS = 0.8
 
 
 def superseded(new: str, older: Sequence[str], verifier: CrossEncoder) -> list[bool]:
-    new = _as_a_state(new)
-    rivals = [each for each in older if _may_be_replaced(_as_a_state(each), new)]
-    readings = verifier.inference([(new, _as_a_state(each)) for each in rivals])
+    new = as_a_state(new)
+    rivals = [each for each in older if _may_be_replaced(as_a_state(each), new)]
+    readings = verifier.inference([(new, as_a_state(each)) for each in rivals])
     gone = {each for each, (_, against) in zip(rivals, readings, strict=True) if against >= _CONTRADICTS}
     return [each in gone for each in older]
 
 
-def _as_a_state(fact: str) -> str:
-    return _MOVED.sub("live in", fact).replace("搬到了", "住在").replace("搬到", "住在")
+def as_a_state(fact: str) -> str:
+    """One who has moved to Paris lives there."""
+    return re.sub("搬到了?", "住在", _MOVED.sub("live in", fact))
 
 
 def _may_be_replaced(old: str, new: str) -> bool:
@@ -44,7 +46,10 @@ def _may_be_replaced(old: str, new: str) -> bool:
     if is_negated(new) != is_negated(old) or _CHANGED.search(new):
         return theirs - _DENIALS <= mine
     if (one := _PROPERTY.match(new)) and (other := _PROPERTY.match(old)):
-        return set(content_terms(one[1])) - _DENIALS == set(content_terms(other[1])) - _DENIALS
+        return (
+            not _OF_SEVERAL.search(one[1])
+            and set(content_terms(one[1])) - _DENIALS == set(content_terms(other[1])) - _DENIALS
+        )
     if _OF_SEVERAL.search(new) or _OF_SEVERAL.search(old) or is_negated(new):
         return False
     return _opening(old) == _opening(new) != ""

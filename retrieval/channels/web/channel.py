@@ -34,8 +34,8 @@ class WebChannel:
 
     def calls_for(self, inquiry: Inquiry) -> Sequence[Call]:
         """A question about a page is not searched for: its address may be meant for no engine's eyes."""
-        fetches = [Call("fetch_url", {"url": each}) for each in links_in(inquiry.question)]
-        return fetches or [Call("web_search", {"query": inquiry.question})]
+        fetches = [Call("fetch_url", {"url": each}) for each in links_in(inquiry.query)]
+        return fetches or [Call("web_search", {"query": inquiry.query})]
 
 
 class _WebTool(Tool):
@@ -109,4 +109,4 @@ class _FetchUrl(_WebTool):
         if not reading.documents:
             raise ToolError(f"The page {'; '.join(reading.problems) or 'has no text'}.")
         documents = [(page.url, replace(each, title="") if each.title_is_name else each) for each in reading.documents]
-        return await self._ranked(without_links(inquiry.question), documents, inquiry)
+        return await self._ranked(without_links(inquiry.query), documents, inquiry)

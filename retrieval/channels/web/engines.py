@@ -44,8 +44,8 @@ async def _searxng(query: str, base: httpx.URL) -> list[Listing]:
         raise ToolError("SearXNG refuses JSON. Add json to search.formats in its settings.yml.")
     try:
         reply = _SearxngReply.model_validate_json(received.or_raise())
-    except ValidationError as error:
-        raise ToolError("The reply is not SearXNG's. Correct web.searxng_url.") from error
+    except ValidationError:
+        raise ToolError("The reply is not SearXNG's. Correct web.searxng_url.") from None
     if reply.unresponsive_engines and not reply.results:
         raise SourceUnavailableError("SearXNG found nothing, and some of its engines did not respond.")
     return reply.results

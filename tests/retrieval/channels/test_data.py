@@ -103,6 +103,20 @@ def test_a_cut_off_result_says_so_and_gives_no_count(shop, orders, limit):
     assert "cut off" in model.prompts[0][1].text
 
 
+@pytest.mark.parametrize("last", ["''", "'Why?'", "printf('%.9000c', 'x')", "0.1 + 0.2"])
+def test_an_awkward_value_does_not_cost_the_row(shop, orders, last):
+    answer = shop.ask(
+        "All orders?", service=shop.open(sources=source(orders, f"SELECT 'open' AS status, {last} AS note"))
+    )
+    assert (answer.answer[:12], "0000" in answer.answer) == ("status: open", False)
+
+
+def test_a_required_source_that_fails_the_model_ends_the_turn(shop, orders):
+    down = {"order_status": orders["order_status"] | {"url": "sqlite:///missing.db"}}
+    model = ScriptedModel(Call("order_status", {"order": "A-1003"}), "Refunds are issued within 14 days [1].")
+    assert shop.ask("Is my refund due?", service=shop.open(model, sources=down)).status == "abstained"
+
+
 def test_a_source_that_is_down_is_named_and_the_others_go_on(shop, orders):
     down = orders["order_status"] | {"url": f"sqlite:///{shop.root}/missing.db"}
     question = "Where is A-1002, and how long do refunds take?"

@@ -46,6 +46,28 @@ def test_a_newer_fact_supersedes_an_older_and_forgetting_erases_both(shop):
     assert b"Ouagadougou" not in shop.stored_bytes()
 
 
+@pytest.mark.parametrize(
+    ("wish", "left"),
+    [
+        ("Forget where I live.", "Max 5 May June"),
+        ("Forget that I live in Rome.", "Paris Max 5 May June"),
+        ("Forget everything about my son.", "Rome Paris May June"),
+        ("Forget my birthday.", "Rome Paris Max 5 June"),
+        ("删除我的所有记忆", ""),
+        ("Forget everything. How long do refunds take?", ""),
+    ],
+)
+def test_what_a_wish_erases(shop, wish, left):
+    facts = "I live in Rome|I moved to Paris|My son is called Max|My son is 5"
+    facts += "|My birthday is in May|My wife's birthday is in June"
+    for fact in facts.split("|"):
+        shop.service.remember(fact, ADA)
+    assert "Paris" in shop.ask("Where do I live?", principal=ADA).answer
+    reply = shop.ask(wish, principal=ADA)
+    assert (reply.message or reply.notice) in ("That is forgotten.", "已忘记。")
+    assert [each.text.split()[-1] for each in reversed(shop.service.memories.all(ADA))] == left.split()
+
+
 def test_nothing_is_erased_on_a_guess(shop):
     for fact in ("I am allergic to nuts.", "I am allergic to shellfish."):
         shop.service.remember(fact, ADA)
@@ -93,11 +115,20 @@ def test_a_wish_and_a_question_are_both_met(shop):
         ("Forget it, how long do refunds take?", None, None),
         ("Forget password?", None, None),
         ("Forgetting a badge costs what?", None, None),
-        ("忘记密码怎么办", None, None),
+        ("忘记密码", None, None),
+        ("忘记我的密码怎么办", None, None),
+        ("把我的经理忘掉", None, "我的经理"),
+        ("Please delete my home phone from your memory.", None, "my home phone"),
+        ("Forget about Berlin. How long do refunds take?", None, None),
+        ("Forget my order, how long do refunds take?", None, None),
+        ("Note that my order is late. Please explain the refund policy.", None, None),
+        ("Remember to be brief. Tell me how long refunds take.", None, None),
+        ("Remember I cycle. I have no car. Explain the parking rules.", "I cycle. I have no car.", None),
     ],
 )
 def test_wishes_are_told_from_questions(message, remember, forget):
-    assert (wishes.to_remember(message), wishes.to_forget(message)) == (remember, forget)
+    wish = wishes.wish_in(message)
+    assert [wish.words if wish and wish.to_forget == each else None for each in (False, True)] == [remember, forget]
 
 
 @pytest.mark.parametrize(
@@ -113,6 +144,8 @@ def test_wishes_are_told_from_questions(message, remember, forget):
         ("I work in finance.", "I work in Lisbon.", False),
         ("I am allergic to nuts.", "I am allergic to shellfish.", False),
         ("I am allergic to nuts.", "I am not allergic to shellfish.", False),
+        ("I moved to the sales team.", "I live in a flat.", False),
+        ("My daughter is Anna.", "My daughter is Mia.", False),
         ("My manager is Priya.", "My dentist is Tom.", False),
         ("I live in Berlin.", "My sister lives in Paris.", False),
         ("I live in Berlin and I am diabetic.", "I live in Paris.", False),

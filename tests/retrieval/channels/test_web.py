@@ -103,9 +103,10 @@ def test_a_link_in_the_question_is_fetched_and_not_searched_for(shop, web, loopb
     assert paths(loopback) == ["/tower"]
 
 
-def test_what_is_to_be_remembered_is_not_searched_for(shop, web, loopback):
-    shop.ask("Remember that I live in Berlin.", principal=ADA, service=shop.open(web=web))
-    assert loopback.requests == []
+def test_talk_of_memory_is_not_searched_for(shop, web, loopback):
+    for message in ("Remember that I live in Berlin.", "What do you know about me?", f"Remember I cycle. {QUESTION}"):
+        shop.ask(message, principal=ADA, service=shop.open(web=web | {"pages": 0}))
+    assert [each.query["q"] for each in loopback.requests] == [QUESTION]
 
 
 def test_with_private_evidence_a_model_cannot_send_any_of_it_out(shop, web, loopback):
@@ -153,10 +154,11 @@ def test_a_redirect_to_a_private_address_is_refused(loopback, addresses):
         ((302, "", {"Location": "/"}), "redirects too often"),
         ((302, "", {"Location": "file:///nothing"}), "Only http"),
         ((302, "", {"Location": "http://sub.BAD.test./"}), "domain is not allowed"),
+        ((302, "", {"Location": "mailto:a@a.test"}), "no valid address|Only http"),
         ("x" * 20_000, "larger than 0.01 MB"),
         ((200, gzip.compress(b"x" * 10**6), {"Content-Encoding": "gzip"}), "larger than 0.01 MB"),
     ],
-    ids=["loop", "scheme", "domain", "size", "packed size"],
+    ids=["loop", "scheme", "domain", "mail", "size", "packed size"],
 )
 def test_a_page_is_held_to_the_limits(loopback, reply, fault):
     loopback.pages["/"] = reply
