@@ -18,8 +18,9 @@ from audit.dossier import Dossier
 from audit.report import AuditReport
 from audit.sources import ignored_result
 from audit.statements import statements_of
-from groundwell import Call, Inquiry
+from groundwell import Call, Declaration, Inquiry
 from groundwell.errors import PromptTooLongError, StreamDroppedError, ToolsRefusedError
+from groundwell.text.terms import content_terms, fold
 from inference.chat import NO_TOOLS, Message, Offer, Reply
 
 MAX_REGENERATIONS = 3
@@ -100,7 +101,8 @@ class Dialogue:
             return False
         self._requests += 1
         asked = [Message("user", self._world.prompts.render("consult", question=self._inquiry.question))]
-        if calls := (await self._world.draft(self._requests, asked, Offer(tuple(hosts)))).calls:
+        reply, query = await self._world.draft(self._requests, asked, Offer(tuple(hosts))), self._inquiry.query
+        if calls := [call for call in reply.calls for tool in hosts if _is_asked_for(call, tool, query)]:
             self._may("round")
             await self._call(number, calls)
         return bool(calls)
@@ -213,3 +215,10 @@ class Dialogue:
     def _may(self, what: str) -> bool:
         self._spent[what] += 1
         return self._spent[what] <= _BOUNDS[what]
+
+
+def _is_asked_for(call: Call, tool: Declaration, question: str) -> bool:
+    """Shown tools alone, a small model calls one whatever the question, and invents its arguments."""
+    texts = [fold(each) for each in call.arguments.values() if isinstance(each, str)]
+    related = not set(content_terms(question)).isdisjoint(content_terms(tool.description))
+    return call.tool == tool.name and all(each in fold(question) for each in texts) and (bool(texts) or related)

@@ -86,9 +86,16 @@ def test_a_forbidden_tool_is_neither_shown_nor_run(shop, orders, skill):
     assert "order_status" not in repr(model.offers)
 
 
-def test_a_model_that_overlooks_a_source_is_shown_it_without_the_passages(shop, orders):
-    answer = with_skill(shop, orders, model := ScriptedModel("NO_ANSWER", LOOK_UP, STATUS))
-    assert (answer.answer, [each.text for each in model.prompts[1]]) == (STATUS, ["Where is my parcel?"])
+@pytest.mark.parametrize(
+    ("question", "answer"), [("Where is parcel A-1003?", STATUS), ("Who approves expenses?", None)]
+)
+def test_a_model_that_overlooks_a_source_is_shown_it_without_the_passages(shop, orders, question, answer):
+    model, sources = (
+        ScriptedModel("NO_ANSWER", LOOK_UP, STATUS),
+        {"order_status": orders["order_status"] | {"pattern": None}},
+    )
+    assert with_skill(shop, sources, model, question).answer == answer
+    assert [each.text for each in model.prompts[1]] == [question]
 
 
 def test_a_misspelt_tool_in_a_skill_is_an_error(shop, orders):
