@@ -1,7 +1,7 @@
 """Tool calls that wait for a person. Deciding on one takes up its turn again, from the stored journal."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -48,6 +48,7 @@ class Resumption:
     request: AskRequest
     principal: Principal
     journal: Journal
+    trace_id: str
 
 
 class Approvals:
@@ -58,7 +59,9 @@ class Approvals:
         """Those that the principal asked for or may decide, the oldest first."""
         waiting = _rows(principal).where(approvals.c.state == "pending", approvals.c.expires_at > time.time())
         with self._database.read() as connection:
-            rows = connection.execute(waiting.where(turns.c.record.is_not(None)).order_by(approvals.c.key))
+            rows = connection.execute(
+                waiting.where(turns.c.outcome == "suspended", turns.c.record.is_not(None)).order_by(approvals.c.key)
+            )
             return [_record(row) for row in rows if _concerns(row, principal)]
 
     def get(self, principal: Principal, approval_id: str) -> ApprovalRecord:
@@ -84,8 +87,9 @@ class Approvals:
                 raise ConflictError("The LLM has since been unset, or barred from private results. Ask again.")
             decision = {"approved": approved, "decided_by": principal.owner or None, "decided_at": time.time()}
             _mark(connection, approval_id, "started", **(decision if row.state == "pending" else {}))
-        journal = Journal(row.record["journal"] | {decision_step(approval_id): approved})
-        return Resumption(AskRequest.of(**row.record["request"]), asker, journal)
+        journal = Journal().load(row.record)
+        journal.steps[decision_step(approval_id)] = approved
+        return Resumption(AskRequest.of(**row.record["request"]), asker, journal, row.trace_id)
 
     def finish(self, principal: Principal, approval_id: str) -> bool:
         """Whether the principal may read the turn as it now stands."""
@@ -99,13 +103,14 @@ class Approvals:
         turn = turns.c.key == select(approvals.c.turn).where(approvals.c.id == approval_id).scalar_subquery()
         with self._database.write() as connection:
             if record := connection.scalar(select(turns.c.record).where(turn)):
-                connection.execute(update(turns).where(turn).values(record=record | {"journal": journal.steps}))
+                connection.execute(update(turns).where(turn).values(record=record | journal.dump()))
             _mark(connection, approval_id, "interrupted")
 
 
 def _rows(principal: Principal) -> Select[*tuple[Any, ...]]:
-    turn = turns.c.id.label("turn_id"), turns.c.user, turns.c.reply, turns.c.record
-    columns = select(approvals, *turn, is_withheld(principal).label("withheld"))
+    turn = turns.c.id.label("turn_id"), turns.c.trace_id, turns.c.user, turns.c.outcome, turns.c.reply, turns.c.record
+    # An auditor may read any turn, which does not make them its asker.
+    columns = select(approvals, *turn, is_withheld(replace(principal, role="reader")).label("withheld"))
     return columns.join_from(approvals, turns).where(turns.c.tenant == principal.tenant)
 
 
@@ -121,7 +126,9 @@ def _concerns(row: Row[*tuple[Any, ...]], principal: Principal) -> bool:
 
 
 def _state(row: Row[*tuple[Any, ...]]) -> State:
-    lapsed = row.record is None or (row.state == "pending" and row.expires_at <= time.time())
+    lapsed = (
+        row.record is None or row.outcome != "suspended" or (row.state == "pending" and row.expires_at <= time.time())
+    )
     state: State = "expired" if lapsed and row.state in ("pending", "interrupted") else row.state
     return state
 

@@ -5,6 +5,7 @@ from collections.abc import Awaitable
 
 from pydantic import BaseModel
 
+from app.readiness import State, running_servers
 from app.service import Service
 from app.tools.mcp_servers import McpServer
 from app.tools.policy import ruling
@@ -13,6 +14,11 @@ from groundwell.errors import ToolError
 from inference.chat import ChatModel, Message
 
 _LLM_SECONDS = 120
+_MODEL_STATES = {
+    "missing": "missing; it is downloaded when first needed",
+    "downloading": "downloading",
+    "ready": "ready",
+}
 
 
 class Check(BaseModel, frozen=True):
@@ -22,7 +28,10 @@ class Check(BaseModel, frozen=True):
 
 
 class Checkup(BaseModel, frozen=True):
+    """`state` is a running server's, or else what one would be in once started."""
+
     ok: bool
+    state: State
     checks: list[Check]
 
 
@@ -33,7 +42,18 @@ async def examine(service: Service) -> Checkup:
     trials += [_check(each.name, _list(each), 2 * each.options.timeout) for each in catalogue.servers]
     checks = [Check(name="templates", ok=True, detail=f"version {service.prompts.version}")]
     checks += filter(None, await asyncio.gather(*trials))
-    return Checkup(ok=all(each.ok for each in checks), checks=checks)
+    service.warm_up(load=False)
+    models, servers = service.models.states(), list(running_servers(service.settings.home))
+    checks += [Check(name=name, ok=True, detail=_MODEL_STATES[state]) for name, state in models.items()]
+    checks += [
+        Check(name=f"server {pid}", ok=each.code is None, detail=f"{each.state}. {each.detail}")
+        for pid, each in servers
+    ]
+    ok = all(each.ok for each in checks)
+    states: list[State] = ["downloading"] if "downloading" in models.values() else []
+    states += [each.state for _, each in servers if each.state != "ready"]
+    states += ["error"] if not ok else ["model_missing"] if "missing" in models.values() else ["ready"]
+    return Checkup(ok=ok, state=states[0], checks=checks)
 
 
 async def _check(name: str, trial: Awaitable[str | None], seconds: float) -> Check | None:

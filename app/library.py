@@ -17,6 +17,7 @@ from corpora.embedding import count_unembedded, drop_unused_vectors
 from corpora.readers.pool import ReaderPool
 from corpora.report import IndexReport
 from corpora.scope import Scope
+from corpora.store import keep_restricted
 from groundwell import Principal
 from groundwell.errors import ConflictError, InvalidInputError
 from groundwell.storage.tables import collections, documents
@@ -60,6 +61,7 @@ class Library:
         collection = self._find(principal, name)
         try:
             with self._indexer.turn_at(collection, wait=False), self._database.write() as connection:
+                keep_restricted(connection, documents.c.collection == collection.key)
                 connection.execute(delete(collections).where(collections.c.key == collection.key))
                 drop_unused_vectors(connection, principal.tenant)
         except Timeout as error:

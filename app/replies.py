@@ -12,9 +12,11 @@ from corpora.document import Metadata
 from corpora.passages import Passage
 from groundwell.evidence import ChannelName, Evidence, Rows
 from groundwell.tools import Effect, Risk, Trust
+from groundwell.tracing import Actor
 from retrieval.explanation import Signal
 from retrieval.search import Match
 
+TurnOutcome = Literal["committed", "interrupted", "stopped", "failed", "suspended"]
 Status = Literal["grounded", "abstained", "rejected", "acknowledged", "needs_clarification", "needs_approval"]
 
 
@@ -68,6 +70,15 @@ class Approval(BaseModel, frozen=True):
     expires_at: datetime
 
 
+class Failure(BaseModel, frozen=True):
+    """`actor` is whose step it was."""
+
+    code: str
+    message: str
+    actor: Actor
+    step: str
+
+
 class ToolUse(BaseModel, frozen=True):
     tool: str
     channel: ChannelName | None
@@ -110,6 +121,9 @@ class Answer(BaseModel, frozen=True, serialize_by_alias=True):
     turn_id: str
     trace_id: str
     session_id: str | None = None
+    snapshot_id: str | None = None
+    outcome: TurnOutcome = "committed"
+    error: Failure | None = None
     status: Status
     answer: str | None = None
     message: str | None = None

@@ -5,12 +5,22 @@ import json
 from base64 import b64decode
 from dataclasses import replace
 from datetime import UTC, date, datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StrictBool, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    RootModel,
+    StrictBool,
+    ValidationError,
+    model_validator,
+)
 
 from audit.case import Case
 from audit.options import Strictness
+from audit.report import IssueCode
 from corpora.document import Document, Metadata, group_names, storable, storable_metadata
 from corpora.readers.markdown import as_markdown_document
 from corpora.readers.source import Source
@@ -32,6 +42,7 @@ MAX_DOCUMENT_ID = 1000
 MAX_DOCUMENT_TEXT = 10_000_000
 MAX_UPLOAD_FILES = 1000
 MAX_IMAGES = 4
+MAX_HISTORY = 2000
 _MAX_DEPTH = 32
 
 
@@ -104,7 +115,7 @@ class SearchRequest(_Searching, frozen=True):
 
 
 def _small(data: Any) -> Any:
-    if len(json.dumps(data, ensure_ascii=False)) > MAX_DATA:
+    if len(json.dumps(data, ensure_ascii=False, allow_nan=False)) > MAX_DATA:
         raise ValueError(f"is longer than {MAX_DATA:,} characters as JSON")
     return data
 
@@ -117,16 +128,37 @@ def _image(written: str) -> bytes:
     raise ValueError("is no PNG, JPEG or WebP image in base64")
 
 
+class Said(BaseModel, frozen=True):
+    """A chat client's other fields are ignored."""
+
+    role: Literal["user", "assistant"]
+    content: str = Field(max_length=MAX_ANSWER)
+
+
+SessionId = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f/]+$")]
+
+
 class AskRequest(_Searching, frozen=True):
     """`data` are facts that go with the question. `arguments` has, for each tool to be called, what to call it with."""
 
     question: Question
+    session_id: SessionId | None = None
+    snapshot_id: SessionId | None = None
+    history: list[Said] = Field([], max_length=MAX_HISTORY)
     skill: str | None = None
     data: Annotated[Any, AfterValidator(_small)] = None
     arguments: Annotated[dict[str, dict[str, Any]], AfterValidator(_small)] = {}
     images: list[Annotated[str, AfterValidator(lambda each: _image(each) and each)]] = Field([], max_length=MAX_IMAGES)
     locale: str | None = Field(None, max_length=35)
     stream: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_past(self) -> Self:
+        if self.session_id and self.history:
+            raise ValueError("send session_id or history, not both")
+        if self.snapshot_id and not self.session_id:
+            raise ValueError("snapshot_id needs its session_id")
+        return self
 
     def inquiry(self, principal: Principal, now: datetime, passages: int) -> Inquiry:
         search = Search((self.collection,), self.filter, self.mode, self.rewrite, self.rerank, self._day(now), passages)
@@ -196,6 +228,26 @@ class ReportRequest(Request, frozen=True):
         if self.since and self.until and self.since > self.until:
             raise ValueError("since is later than until")
         return self
+
+
+class TurnQuery(ReportRequest, frozen=True):
+    """`document` is the id of one whose text a turn holds, and `code` one that any of its drafts got."""
+
+    limit: int = Field(50, ge=1, le=1000)
+    before: int | None = Field(None, ge=1, lt=2**63)
+    user: str | None = None
+    session_id: str | None = None
+    status: str | None = None
+    document: str | None = None
+    code: IssueCode | None = None
+
+
+class StatePatch(RootModel[Annotated[dict[str, Any], BeforeValidator(_encodable), AfterValidator(_small)]]):
+    pass
+
+
+class Artifact(Request, frozen=True):
+    content: str
 
 
 class NewCollection(Request, frozen=True):

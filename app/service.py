@@ -1,12 +1,18 @@
 """Builds the parts from the settings and wires them. Every front calls through it."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cached_property
+from importlib.metadata import version
+from typing import TypeVar
+
+from sqlalchemy import Connection, select
 
 from app.access.callers import Callers
 from app.access.keys import Keys
 from app.approvals import Approvals
+from app.erasure import Eraser
 from app.indexing import Indexer
 from app.jobs import Jobs
 from app.library import Library
@@ -16,17 +22,18 @@ from app.quoting.quoter import Quoter
 from app.replies import Answer, Hit, SearchResult, ToolInfo, ToolList
 from app.reporting.turns import report_on_turns
 from app.requests import AskRequest, AuditRequest, ReportRequest, SearchRequest
+from app.sessions.follow_up import Resolver
+from app.sessions.store import Sessions
 from app.settings import ChatSettings, Settings
 from app.tools.catalogue import Catalogue
 from app.tools.policy import ruling
 from app.tools.wiring import build_catalogue
+from app.traces import Tracing
+from app.turn.conductor import Conductor
 from app.turn.drafter import Drafter, Writer
-from app.turn.events import Listener, RetractEvent
-from app.turn.journal import Journal
-from app.turn.records import store_turn
-from app.turn.run import run_turn
-from app.turn.wording import Wording
-from app.turn.world import Parts, World
+from app.turn.events import Listener, unheard
+from app.turn.parts import Outside, Parts, Setup
+from app.turn.records import Records
 from audit.auditor import Auditor
 from audit.report import AuditReport
 from audit.reports.model import GroundingReport
@@ -36,27 +43,32 @@ from groundwell import Principal
 from groundwell.errors import ForbiddenError
 from groundwell.pool import Pool
 from groundwell.storage.database import Database
+from groundwell.storage.tables import collections
 from groundwell.text.language import language_of
+from groundwell.tracing import Trace
 from inference.chat import ChatModel
 from inference.encoders import Prefixes
 from inference.models import Models, ModelSet
-from inference.prompts import Prompts
+from inference.prompts import Prompts, Sources
+from inference.traced import TracedModel
 from retrieval.channels.memory.store import Memories, Memory
 from retrieval.finder import Finder
 from retrieval.search import Query, Searcher
+
+T = TypeVar("T")
 
 
 class Service:
     """Safe to share between threads. `llm` and `models` replace those that the settings name."""
 
     def __init__(self, settings: Settings, llm: ChatModel | None = None, models: Models | None = None) -> None:
-        self._settings = settings
+        self.settings = settings
         self._llm = llm
         self.models = models or build_models(settings)
         self.database = Database(settings.home)
         self.pool = Pool()
         self._searcher = Searcher(self.database, self.models, settings.home, settings.retrieval)
-        self.prompts = Prompts(settings.prompts.folder)
+        self.prompts = Prompts(Sources.read(settings.prompts.folder))
         self._finder = Finder(self.pool, self._searcher, settings.retrieval, lambda: self.llm, self.prompts)
         self.memories = Memories(self.database, self.models)
         self.approvals = Approvals(self.database)
@@ -65,30 +77,41 @@ class Service:
         self.indexer = Indexer(self.database, self.models, self._searcher, settings.home, settings.reading)
         self.library = Library(self.indexer)
         self.jobs = Jobs(self.indexer)
+        self.sessions = Sessions(self.database, settings.sessions.branching)
+        self.eraser = Eraser(self.indexer, settings.sessions.retention_days)
+        self.tracing = Tracing(settings.traces)
+        records = Records(self.database, self.sessions)
+        self.conductor = Conductor(
+            lambda: self.turn_parts, self.database, self.pool, records, self.approvals, self.tracing
+        )
 
     @cached_property
     def llm(self) -> ChatModel | None:
         """Built on first use, so that indexing never imports an LLM's client."""
-        return self._llm or _chat_model(self._settings.llm)
+        return _chat_model(self.settings.llm, self._llm)
+
+    @cached_property
+    def judge(self) -> ChatModel | None:
+        """The drafter also judges, unless the settings name another model."""
+        return _chat_model(self.settings.judge) or self.llm
 
     @cached_property
     def auditor(self) -> Auditor:
-        """The drafter also judges, unless the settings name another model."""
-        options = self._settings.audit
-        judge = None if options.mode == "local" else _chat_model(self._settings.judge) or self.llm
+        options = self.settings.audit
+        judge = None if options.mode == "local" else self.judge
         return Auditor(self.models, options, judge, self.pool.run, self.prompts)
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return build_catalogue(self._settings, self._finder, self.memories, self.models, self.pool)
+        return build_catalogue(self.settings, self._finder, self.memories, self.models, self.pool)
 
     @cached_property
     def _router(self) -> Router:
-        return Router(self._settings.skills, self.models, self.pool, self.llm, self.prompts)
+        return Router(self.settings.skills, self.models, self.pool, self.llm, self.prompts)
 
     @cached_property
     def turn_parts(self) -> Parts:
-        settings, named = self._settings, self._settings.llm
+        settings, named = self.settings, self.settings.llm
         bars_private = not settings.tools.private_to_remote and (named.is_remote or settings.judge.is_remote)
         writer = Writer(
             named.model or "",
@@ -99,53 +122,60 @@ class Service:
             settings.prompts.max_characters,
             named.context_tokens - named.max_tokens,
         )
-        return Parts(
-            self.pool,
+        resolves = self.llm and settings.retrieval.rewrite
+        outside = Outside(
+            self.sessions,
             Planner(self.catalogue, self._router, self.database, self.pool, bars_private),
             self.catalogue,
-            Quoter(self.models),
-            self.auditor,
             Drafter(self.llm, writer, named.reasons_inline) if self.llm else None,
-            self.prompts,
+            Resolver(self.llm, self.prompts, settings.retrieval.rewrite_timeout) if self.llm and resolves else None,
             settings.tools.approval_hours,
         )
+        judges = settings.audit.mode != "local" and self.judge
+        setup = Setup(
+            version("groundwell"),
+            self.prompts.version,
+            settings.audit.mode,
+            settings.audit.strictness,
+            str(settings.audit.calibration) if settings.audit.calibration else None,
+            settings.judge.model or writer.model if judges else None,
+            self.models.english,
+            self.models.multilingual,
+        )
+        return Parts(setup, self.pool, self.prompts, Quoter(self.models), self.auditor, outside)
 
     async def search(self, request: SearchRequest, principal: Principal) -> SearchResult:
         found = await self._finder.find(request.search_for(principal), request.rewrite)
         return SearchResult(hits=list(map(Hit.of, found.matches)), notice=found.notice)
 
     async def ask(
-        self,
-        request: AskRequest,
-        principal: Principal,
-        trace_id: str | None = None,
-        listener: Listener = lambda _: None,
+        self, request: AskRequest, principal: Principal, trace: Trace | None = None, listener: Listener = unheard
     ) -> Answer:
-        return await self._run(request, World(self.turn_parts, principal, Journal()), trace_id, listener)
+        return await self.conductor.ask(request, principal, trace or Trace(), listener)
 
     async def decide(self, approval_id: str, approved: bool, principal: Principal) -> Answer:
-        """Finishes the turn that waited. Its reply is only for the person who asked."""
-        parts = self.turn_parts
-        writer = parts.drafter.writer if parts.drafter else None
-        turn = await self.pool.run(lambda: self.approvals.start(principal, approval_id, approved, writer))
-        try:
-            answer = await self._run(turn.request, World(parts, turn.principal, turn.journal), None, lambda _: None)
-        except Exception:
-            await self.pool.run(lambda: self.approvals.interrupt(approval_id, turn.journal))
-            raise
-        if await self.pool.run(lambda: self.approvals.finish(principal, approval_id)):
-            return answer
-        message = Wording(turn.request.question, turn.request.locale)("decided")
-        return Answer(turn_id=answer.turn_id, trace_id=answer.trace_id, status="acknowledged", message=message)
+        return await self.conductor.decide(approval_id, approved, principal)
 
-    async def _run(self, request: AskRequest, world: World, trace_id: str | None, listener: Listener) -> Answer:
-        answer = await run_turn(request, world, trace_id, listener)
-        try:
-            await self.pool.run(lambda: store_turn(self.database, request, world, answer))
-        except Exception:
-            listener(RetractEvent())
-            raise
-        return answer
+    async def read(self, reader: Callable[[Connection], T]) -> T:
+        """One consistent view of the database, off the event loop."""
+
+        def run() -> T:
+            with self.database.read() as connection:
+                return reader(connection)
+
+        return await self.pool.run(run)
+
+    async def delete_session(self, principal: Principal, session_id: str) -> None:
+        """Its turns that are under way are stopped first, so that none leaves text behind."""
+        await self.conductor.stop(lambda turn: turn.session_id == session_id and turn.principal.is_one_with(principal))
+        await self.pool.run(lambda: self.eraser.session(principal, session_id))
+
+    async def erase_user(self, tenant: str, user: str) -> None:
+        await self.conductor.stop(lambda turn: turn.principal.is_one_with(Principal(tenant, user)))
+        await self.pool.run(lambda: self.eraser.user(tenant, user))
+
+    def delete_document(self, principal: Principal, collection: str, document_id: str, *, purge: bool) -> None:
+        (self.eraser.document if purge else self.library.delete)(principal, collection, document_id)
 
     async def tools(self, principal: Principal) -> ToolList:
         listing, channels = await self.catalogue.open_to(principal), self.catalogue.channel_of
@@ -158,7 +188,7 @@ class Service:
 
     def remember(self, text: str, principal: Principal) -> Memory:
         """What is already stored can be listed and erased even while the channel is off."""
-        if not self._settings.memory.enabled or self._settings.memory.plugin:
+        if not self.settings.memory.enabled or self.settings.memory.plugin:
             raise ForbiddenError("The built-in memory is switched off.")
         return self.memories.write(principal, text)
 
@@ -169,22 +199,32 @@ class Service:
         with self.database.read() as connection:
             return report_on_turns(connection, principal, request)
 
-    def warm_up(self, principal: Principal) -> None:
-        """Loads what questions to the tenant's collections will need."""
+    def warm_up(self, *, load: bool = True) -> None:
+        """Loads what questions to any collection will need. Without `load`, only makes those models known."""
         with self.database.read() as connection:
-            held = {each.name: languages_of(connection, each) for each in all_collections(connection, principal.tenant)}
-        for name, languages in held.items():
-            self._searcher.search(Query(Scope(principal, day=datetime.now(UTC).date()), name, "ready"))
+            tenants = connection.scalars(select(collections.c.tenant).distinct()).all()
+            held = [
+                (each, languages_of(connection, each))
+                for tenant in tenants
+                for each in all_collections(connection, tenant)
+            ]
+        for collection, languages in held:
+            if collection.encoder:
+                self.models.encoder(collection.encoder)
+            if load:
+                scope = Scope(Principal(collection.tenant), day=datetime.now(UTC).date())
+                self._searcher.search(Query(scope, collection.name, "ready"))
             for language in main_languages(languages):
-                if self.llm:
-                    self.models.verifier([language]).inference([("ready", "ready")])
-                else:
-                    self.models.reranker([language]).relevance("ready", ["ready"])
-        language_of("the first text to be classified loads the classifier")
+                reader = (self.models.verifier if self.llm else self.models.reranker)([language])
+                if load:
+                    reader.relevance("ready", ["ready"])
+        if load:
+            language_of("the first text to be classified loads the classifier")
 
     def close(self) -> None:
         if "catalogue" in vars(self):
             self.catalogue.close()
+        self.tracing.close()
         self.jobs.close()
         self.pool.close()
         self._searcher.close()
@@ -199,7 +239,12 @@ def build_models(settings: Settings) -> Models:
     return Models(english, others, named.cache.expanduser(), named.device, settings.embeddings, prefixes)
 
 
-def _chat_model(settings: ChatSettings) -> ChatModel | None:
+def _chat_model(settings: ChatSettings, given: ChatModel | None = None) -> ChatModel | None:
+    model, name = given or _provided(settings), settings.model or ""
+    return model and TracedModel(model, name, "openai" if settings.base_url else name.partition(":")[0])
+
+
+def _provided(settings: ChatSettings) -> ChatModel | None:
     if settings.model is None:
         return None
     from inference.providers import ProviderChatModel

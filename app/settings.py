@@ -22,6 +22,7 @@ from app.access.callers import AccessOptions
 from app.plan.skills import Skill, SkillName
 from app.tools.actions import ActionOptions, CommandOptions
 from app.tools.mcp_servers import ServerOptions
+from app.traces import TraceOptions
 from audit.options import AuditOptions
 from corpora.readers.limits import Limits
 from groundwell.errors import SettingsError, explain
@@ -31,7 +32,7 @@ from retrieval.channels.data.channel import DataOptions
 from retrieval.channels.data.options import SourceOptions
 from retrieval.channels.knowledge import KnowledgeOptions
 from retrieval.channels.memory.channel import MemoryOptions
-from retrieval.channels.options import Name
+from retrieval.channels.options import Name, Pattern
 from retrieval.channels.web.options import WebOptions
 from retrieval.options import RetrievalOptions
 
@@ -87,6 +88,17 @@ class ToolSettings(BaseModel, extra="forbid"):
     private_to_remote: bool = True
 
 
+class SessionSettings(BaseModel, extra="forbid"):
+    """`retention_days` is for turns too, with or without a session."""
+
+    branching: bool = True
+    retention_days: float | None = Field(None, gt=0)
+
+
+class ReplaySettings(BaseModel, extra="forbid"):
+    personal_data: list[Pattern] = []
+
+
 class PrefixSettings(BaseModel, extra="forbid"):
     query: str = ""
     passage: str = ""
@@ -126,6 +138,9 @@ class Settings(BaseSettings):
     commands: dict[Name, CommandOptions] = {}
     mcp: dict[Name, ServerOptions] = {}
     skills: dict[SkillName, Skill] = {}
+    sessions: SessionSettings = SessionSettings()
+    traces: TraceOptions = TraceOptions()
+    replay: ReplaySettings = ReplaySettings()
     access: AccessOptions = AccessOptions()
     reading: Limits = Limits()
     models: ModelSettings = Field(default_factory=ModelSettings)

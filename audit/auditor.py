@@ -1,8 +1,11 @@
 """Audits an answer claim by claim. It fails closed: what cannot be checked does not pass."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any
+
+from pydantic import BaseModel
 
 from audit.case import Case, Finding
 from audit.conclusion import conclude
@@ -13,11 +16,16 @@ from audit.report import AuditReport, Issue
 from audit.verifier.calibration import read_calibration
 from audit.verifier.meaning import Reader
 from groundwell.errors import ModelUnavailableError
-from inference.chat import ChatModel
+from inference.chat import ChatModel, Message, Reply
 from inference.models import Models
 from inference.prompts import Prompts
 
 Offload = Callable[[Callable[[], Any]], Awaitable[Any]]
+Through = Callable[[ChatModel, Sequence[Message], type[BaseModel]], Awaitable[Reply]]
+
+
+def _directly(llm: ChatModel, messages: Sequence[Message], shape: type[BaseModel]) -> Awaitable[Reply]:
+    return llm.reply(messages, shape)
 
 
 class Auditor:
@@ -37,10 +45,10 @@ class Auditor:
         self._offload = offload
         self._prompts = prompts or Prompts()
 
-    def begin(self, strictness: float | None = None) -> "Audit":
-        """For one answer, which may be checked again and again as it grows."""
+    def begin(self, strictness: float | None = None, through: Through = _directly) -> "Audit":
+        """For one answer, which may be checked again and again as it grows. The judge is asked `through` that."""
         options = self._options if strictness is None else self._options.model_copy(update={"strictness": strictness})
-        judge = Judge(self._judge, options, self._prompts) if self._judge else None
+        judge = Judge(partial(through, self._judge), options, self._prompts) if self._judge else None
         return Audit(Reader(self._models), judge, options, self._offload)
 
 

@@ -1,7 +1,7 @@
 """The third layer: an LLM splits sentences into facts, and then rules on each with a quote."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,7 +15,7 @@ from audit.verifier.meaning import premise_of
 from audit.verifier.wording import TURNING
 from groundwell.errors import LlmUnavailableError
 from groundwell.text.terms import content_terms, has_cjk, words
-from inference.chat import ChatModel, Message, Shape, parsed
+from inference.chat import Message, Reply, Shape, parsed
 from inference.prompts import Prompts
 
 _UNSURE = (0.15, 0.85)
@@ -57,8 +57,13 @@ class _Decision:
 class Judge:
     """Remembers its decisions, so that a growing answer costs only its new sentences. Use one for one answer."""
 
-    def __init__(self, llm: ChatModel, options: AuditOptions, prompts: Prompts) -> None:
-        self._llm = llm
+    def __init__(
+        self,
+        ask: Callable[[Sequence[Message], type[BaseModel]], Awaitable[Reply]],
+        options: AuditOptions,
+        prompts: Prompts,
+    ) -> None:
+        self._request = ask
         self._render = prompts.render
         self._options = options
         self._decided: dict[tuple[str, tuple[int, ...]], _Decision | None] = {}
@@ -111,7 +116,7 @@ class Judge:
             Message("user", self._render(template, **values)),
         ]
         try:
-            reply = parsed(await self._llm.reply(messages, shape), shape)
+            reply = parsed(await self._request(messages, shape), shape)
         except LlmUnavailableError as error:
             _log.warning("The judge gave no reply. %s If the settings name a judge, that goes for those.", error)
             return None

@@ -17,7 +17,7 @@ from corpora.document import Document, Metadata
 from corpora.folders import Folders, Inherited
 from corpora.scope import label_of
 from corpora.validity import SUPERSEDES
-from groundwell.storage.tables import chunks, documents, files, labels, readers, texts
+from groundwell.storage.tables import chunks, documents, files, labels, readers, texts, turn_sources
 
 T = TypeVar("T")
 
@@ -115,8 +115,15 @@ def remove(connection: Connection, collection: int, keys: Sequence[int]) -> None
     for batch in batched(keys):
         log(connection, "removed", chunks.c.document.in_(batch))
         _touch_superseded(connection, collection, batch)
+        keep_restricted(connection, documents.c.key.in_(batch))
         connection.execute(delete(documents).where(documents.c.key.in_(batch)))
         revise(connection, collection)
+
+
+def keep_restricted(connection: Connection, which: ColumnElement[bool]) -> None:
+    """For documents that are about to go: deleting one must not open its text in stored turns."""
+    restricted = select(documents.c.key).where(which, documents.c.restricted)
+    connection.execute(update(turn_sources).where(turn_sources.c.document.in_(restricted)).values(restricted=True))
 
 
 def relabel(connection: Connection, collection: int, which: ColumnElement[bool]) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.commands import Json, open_service
+from app.cli.commands import Json, Tenant, open_service
 
 commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Measure quality and speed on a data set.")
 
@@ -141,6 +141,47 @@ def gate(
     with _folder(None) as home, open_service(home) as service, output.progress_bar() as bar:
         trials = [trial for each in datasets for trial in measure_gate(service, each, home, sample, bar)]
     output.print_json(trials) if as_json else print_trials(trials)
+
+
+@commands.command()
+def conversations(
+    folder: Annotated[Path, typer.Argument(help="A data set, as for `answers`, whose questions have a history.")],
+    sample: Annotated[int | None, typer.Option(min=1, help="At most so many questions of each kind.")] = None,
+    as_json: Json = False,
+) -> None:
+    """How well follow-ups retrieve, and what tracing and storing a turn cost."""
+    from app.cli import output
+    from evals import loop
+    from evals.conversations import measure, print_report
+    from evals.datasets import find_datasets
+
+    dataset = find_datasets([folder])[0]
+    with _folder(None) as home, open_service(home) as service, output.progress_bar() as bar:
+        report = loop.run(measure(service, dataset, home, sample, bar))
+    output.print_json(report) if as_json else print_report(report)
+
+
+@commands.command()
+def regress(
+    folder: Annotated[Path, typer.Argument(help="Cases from `groundwell promote`.")],
+    out: Annotated[Path, typer.Option(metavar="PAGE.html", help="The release dashboard.")] = Path("regression.html"),
+    label: Annotated[str, typer.Option(help="This run's name on the dashboard, such as a release.")] = "",
+    judge: Annotated[bool, typer.Option("--judge", help="Have the LLM judge compare the answers too.")] = False,
+    tenant: Tenant = "default",
+    as_json: Json = False,
+) -> None:
+    """Ask the cases again, of this home and these settings. Exits 1 on a regression."""
+    from app.cli import output
+    from app.cli.replay import write_file
+    from app.regression.page import as_html
+    from evals import loop
+    from evals.regress import regress
+
+    with open_service() as service, output.progress_bar() as bar:
+        result = loop.run(regress(service, folder, tenant, label, judge, bar))
+    output.print_json(result.dashboard) if as_json else output.print_dashboard(result.dashboard)
+    write_file(out, as_html(result.dashboard, result.compared))
+    raise typer.Exit(bool(result.dashboard.worse))
 
 
 @contextmanager

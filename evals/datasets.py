@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from app.requests import Said
 from corpora.readers.source import Source
 from groundwell.errors import InvalidInputError, NotFoundError, explain
 
@@ -32,6 +33,7 @@ class QuestionRow(BaseModel, coerce_numbers_to_str=True):
     question: str
     answers: list[str]
     doc_ids: list[str] = []
+    history: list[Said] = []
     answerability: str | None = None
 
     @property

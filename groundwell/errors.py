@@ -40,6 +40,10 @@ class SettingsError(InvalidInputError):
     code = "invalid_settings"
 
 
+class StoppedError(GroundwellError):
+    code = "stopped"
+
+
 class UnavailableError(GroundwellError):
     """The request is sound, but something that it needs is not working."""
 

@@ -27,6 +27,9 @@ class Principal:
         """Whose its turns are. Keys that name no user each have their own."""
         return f"user:{self.user}" if self.user else f"key:{self.key}" if self.key else ""
 
+    def is_one_with(self, other: "Principal") -> bool:
+        return (self.tenant, self.owner) == (other.tenant, other.owner)
+
     def is_among(self, groups: tuple[str, ...]) -> bool:
         return self.operator or not self.groups.isdisjoint(groups)
 

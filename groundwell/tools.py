@@ -74,6 +74,14 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
+class Context:
+    """A follow-up with what its conversation adds. Its hits count `weight` times as much as the question's own."""
+
+    text: str
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
 class Search:
     """How the caller wants documents searched. Only those in force on `day` count, if one is given."""
 
@@ -84,6 +92,7 @@ class Search:
     rerank: bool = False
     day: date | None = None
     limit: int = 5
+    context: Context | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +109,7 @@ class Inquiry:
     search: Search = field(default_factory=Search)
     data: Any = None
     images: tuple[bytes, ...] = ()
+    attachments: Mapping[str, str] = field(default_factory=dict)
 
 
 class Tool(ABC):

@@ -35,11 +35,12 @@ NO_TOOLS = Offer()
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """`cut_off`: the model was stopped before it had finished."""
+    """`cut_off`: the model was stopped before it had finished. `tokens` were read and written."""
 
     text: str
     cut_off: bool = False
     calls: tuple[Call, ...] = ()
+    tokens: tuple[int, int] | None = None
 
 
 class ChatModel(Protocol):

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from groundwell.machine import cores
+from groundwell.pool import stop_if_abandoned
 from inference.manifest import Input
 
 _MOST_THREADS = 4
@@ -39,7 +41,12 @@ class ExportedRunner:
     def __call__(self, inputs: Sequence[Input]) -> NDArray[np.float32]:
         if len(inputs) == 1:
             return self._run(inputs[0], self._threads_for_one)
-        return np.vstack(list(_pool().map(self._run, inputs)))
+        outputs = []
+        with closing(_pool().map(self._run, inputs)) as running:  # type: ignore[type-var]
+            for output in running:
+                stop_if_abandoned()  # Closing cancels the texts that have not begun.
+                outputs.append(output)
+        return np.vstack(outputs)
 
     def _run(self, item: Input, threads: int = 1) -> NDArray[np.float32]:
         session, fields = self._sessions.get(threads) or self._load(threads)

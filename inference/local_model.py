@@ -1,5 +1,6 @@
 """A model in the user's cache: exported on first use, and loaded a part at a time as it is needed."""
 
+import contextlib
 import hashlib
 import logging
 import re
@@ -10,9 +11,10 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -23,6 +25,7 @@ from inference.model import Model
 _EXPORT_FORMAT = 1
 _log = logging.getLogger("groundwell.models")
 
+ModelState = Literal["missing", "downloading", "ready"]
 Runner = Callable[[Sequence[Input]], NDArray[np.float32]]
 
 
@@ -48,6 +51,19 @@ class LocalModel(Model):
     @property
     def is_prepared(self) -> bool:
         return self._target.exists()
+
+    @property
+    def state(self) -> ModelState:
+        """It may be another process that is downloading it."""
+        if self.is_prepared:
+            return "ready"
+        with contextlib.suppress(OSError):
+            try:
+                with FileLock(f"{self._target}.lock", blocking=False):
+                    return "missing"
+            except Timeout:
+                return "downloading"
+        return "missing"
 
     @cached_property
     def folder(self) -> Path:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 
+from groundwell.errors import ModelUnavailableError
 from inference.encoders import CrossEncoder, Prefixes, SentenceEncoder
-from inference.local_model import LocalModel
+from inference.local_model import LocalModel, ModelState
 from inference.manifest import Task
 from inference.model import Model
 from inference.ngram import NgramModel
@@ -46,6 +48,7 @@ class Models:
         self._endpoint = endpoint or Endpoint()
         self._prefixes = prefixes or {}
         self._models: dict[tuple[str, Task], LocalModel] = {}
+        self._may_fetch = True
         self._encoders: dict[str, SentenceEncoder] = {}
 
     def encoder(self, name: str) -> SentenceEncoder:
@@ -71,10 +74,24 @@ class Models:
         """The set that reads all these languages."""
         return self.english if all(language == "en" for language in languages) else self.multilingual
 
+    def states(self) -> dict[str, ModelState]:
+        """Of each local model that has been handed out."""
+        return {name: model.state for (name, _), model in list(self._models.items())}
+
+    def at_hand(self, english: ModelSet, multilingual: ModelSet) -> "Models":
+        """These models, as far as they need no network: any other raises `ModelUnavailableError`."""
+        view = copy(self)
+        view.english, view.multilingual, view._encoders, view._may_fetch = english, multilingual, {}, False
+        return view
+
     def _embedding_model(self, name: str) -> Model:
         if name == NgramModel.name:
             return NgramModel()
-        return ServedModel(name, self._endpoint) if name.startswith("openai:") else self._model(name, "embed")
+        served = name.startswith("openai:") and self._may_fetch
+        return ServedModel(name, self._endpoint) if served else self._model(name, "embed")
 
     def _model(self, name: str, task: Task) -> LocalModel:
-        return self._models.setdefault((name, task), LocalModel(name, task, self._cache, self._device))
+        model = self._models.setdefault((name, task), LocalModel(name, task, self._cache, self._device))
+        if not (self._may_fetch or model.is_prepared):
+            raise ModelUnavailableError(f"The model {name} is not on this machine.")
+        return model

@@ -1,10 +1,13 @@
 """Renders prompt templates. A template gives only text: roles are assigned in code, where no document reaches."""
 
 import re
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+from jinja2 import DictLoader, StrictUndefined, TemplateError
+from jinja2.sandbox import SandboxedEnvironment
 
 from groundwell.errors import SettingsError
 from groundwell.text.language import language_of
@@ -17,45 +20,58 @@ _CONTROL = re.compile(
 )
 
 
-class Prompts:
-    """A file in `folder` replaces the shipped template of its name. `NAME.LANGUAGE.jinja` is for one language."""
+@dataclass(frozen=True, slots=True)
+class Sources:
+    """Templates by file name: Groundwell's, and the operator's `own`. `NAME.LANGUAGE.jinja` is for one language."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self._folders = [folder, _SHIPPED] if folder else [_SHIPPED]
-        loader = FileSystemLoader(self._folders, encoding="utf-8-sig")
-        self._environment = Environment(
-            loader=loader, undefined=StrictUndefined, trim_blocks=True, finalize=_inert, auto_reload=False
+    shipped: dict[str, str]
+    own: dict[str, str]
+
+    @classmethod
+    def read(cls, folder: Path | None = None) -> Self:
+        try:
+            return cls(_templates_in(_SHIPPED), _templates_in(folder) if folder else {})
+        except (OSError, UnicodeError) as error:
+            raise SettingsError(f"Cannot read the templates in {folder} as UTF-8: {error}.") from error
+
+
+class Prompts:
+    """Templates run in a sandbox, since a bundle from elsewhere brings its own."""
+
+    def __init__(self, sources: Sources | None = None) -> None:
+        self.sources = sources or Sources.read()
+        self._all = self.sources.shipped | self.sources.own
+        self._environment = SandboxedEnvironment(
+            loader=DictLoader(self._all), undefined=StrictUndefined, trim_blocks=True, finalize=inert, auto_reload=False
         )
 
     @cached_property
     def version(self) -> str:
         """Differs whenever a template does. Raises `SettingsError` for one that could not be used."""
-        for name, file in self._files.items():
-            if not (_SHIPPED / f"{name.partition('.')[0]}.jinja").exists():
-                known = ", ".join(sorted({each.name.partition(".")[0] for each in _SHIPPED.iterdir()}))
-                raise SettingsError(f"{file} replaces no template. Name it after one of: {known}.")
+        for name in self.sources.own:
+            if f"{name.partition('.')[0]}.jinja" not in self.sources.shipped:
+                known = ", ".join(sorted({each.partition(".")[0] for each in self.sources.shipped}))
+                raise SettingsError(f"{name} replaces no template. Name it after one of: {known}.")
             try:
                 self._environment.get_template(name)
-            except (TemplateError, UnicodeError) as error:
-                raise SettingsError(f"Correct the template {file} (Jinja, in UTF-8): {error}.") from error
-        return fingerprint_of(*((name, file.read_bytes().hex()) for name, file in sorted(self._files.items())))
+            except TemplateError as error:
+                raise SettingsError(f"Correct the template {name}: {error}.") from error
+        return fingerprint_of(sorted(self._all.items()), sorted(self.sources.own))
 
     def render(self, template: str, /, **values: object) -> str:
         """In the language of the `question`, if there is one. The operator's wording wins in every language."""
         names = [f"{template}.{language_of(str(values.get('question', '')))}.jinja", f"{template}.jinja"]
-        name = min(
-            (each for each in names if each in self._files), key=lambda each: self._files[each].parent == _SHIPPED
-        )
+        name = next((each for held in (self.sources.own, self._all) for each in names if each in held), names[-1])
         try:
             return self._environment.get_template(name).render(values).strip()
         except TemplateError as error:
-            raise SettingsError(f"Correct the template {self._files[name]}: {error}.") from error
-
-    @cached_property
-    def _files(self) -> dict[str, Path]:
-        return {file.name: file for folder in reversed(self._folders) for file in folder.glob("[!.]*.jinja")}
+            raise SettingsError(f"Correct the template {name}: {error}.") from error
 
 
-def _inert(value: object) -> str:
+def inert(value: object) -> str:
     """Breaks up what a server would read as a control token, or a model as a tool call or the end of the evidence."""
     return _CONTROL.sub(r"\g<0> ", str(value))
+
+
+def _templates_in(folder: Path) -> dict[str, str]:
+    return {file.name: file.read_text(encoding="utf-8-sig") for file in folder.glob("[!.]*.jinja")}

@@ -135,7 +135,11 @@ class ProviderChatModel:
     def _received(self, response: ModelResponse, messages: Sequence[Message]) -> Reply:
         if was_cut(messages, response.usage.input_tokens):
             raise PromptTooLongError(f"The LLM {self._where} read only part of the prompt. {_ENLARGE}")
-        return Reply(response.text or "", response.finish_reason in _CUT_OFF, tuple(map(_called, response.tool_calls)))
+        calls, tokens = (
+            tuple(map(_called, response.tool_calls)),
+            (response.usage.input_tokens, response.usage.output_tokens),
+        )
+        return Reply(response.text or "", response.finish_reason in _CUT_OFF, calls, tokens if any(tokens) else None)
 
 
 def _portable(schema: Any) -> Any:

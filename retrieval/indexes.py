@@ -52,6 +52,14 @@ class Indexes:
         """For the end of an indexing job."""
         self._dense.compact(_UNTIDY_FOR_A_JOB, wait=True)
 
+    def rebuild(self) -> None:
+        """So that their files hold nothing of what was deleted."""
+        for index in (self.keywords, self._dense, self._hashed):
+            index.discard()
+        self._fresh.clear()
+        self.keywords.follow(wait=True)
+        self.tidy()
+
     def languages(self, collection: Collection) -> list[str]:
         """Those whose stems the indexes hold."""
 

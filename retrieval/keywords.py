@@ -59,6 +59,13 @@ class KeywordIndex:
             ) from error
         return True
 
+    def discard(self) -> None:
+        """With the terms of deleted chunks, which stay in its files until they are merged."""
+        with self._lock:
+            for folder in self._folder.parent.glob("keywords-*"):
+                shutil.rmtree(folder, ignore_errors=True)
+            self._index = None
+
     def search(self, terms: Sequence[Spellings], place_weight: float, allowed: KeySet | None, limit: int) -> Ranking:
         """`place_weight` adds so much of BM25 over titles and headings."""
         if self._commit is None or (allowed is not None and not allowed):

@@ -5,9 +5,15 @@ from typing import Annotated, Literal, get_args
 from pydantic import BaseModel, BeforeValidator, Field
 
 Variant = Literal[
-    "original", "originalNaturalLanguage", "keywordTerms", "technicalTerms", "codeApiConfig", "synonymExpression"
+    "original",
+    "originalNaturalLanguage",
+    "keywordTerms",
+    "technicalTerms",
+    "codeApiConfig",
+    "synonymExpression",
+    "followUp",
 ]
-"""The query as it was typed, and its five rewritings."""
+"""The query as it was typed, its five rewritings, and what it comes to within its conversation."""
 
 Fusion = Literal["scoreAndRank", "rrf"]
 _REWRITTEN_WEIGHT = 0.2

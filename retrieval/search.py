@@ -12,8 +12,10 @@ from corpora.collections import Collection, find_collection
 from corpora.passages import Passage, read_passages
 from corpora.scope import Scope
 from groundwell.machine import cores
+from groundwell.pool import stop_if_abandoned
 from groundwell.storage.database import Database
 from groundwell.text.language import language_of
+from groundwell.tools import Context
 from inference.models import Models
 from retrieval.diversity import Kept, diverse
 from retrieval.explanation import Signal, explained
@@ -39,6 +41,7 @@ class Query:
     rerank: bool = False
     diversify: bool = True
     explain: bool = False
+    context: Context | None = None
 
     @property
     def depth(self) -> int:
@@ -87,6 +90,7 @@ class Searcher:
 
     def rank(self, query: Query, text: str | None = None, depth: int | None = None) -> Ranked:
         """The first step alone, for the query's own text unless another is given."""
+        stop_if_abandoned()
         with self._database.read() as connection:
             collection = find_collection(connection, query.scope.principal.tenant, query.collection)
         indexes, text, depth = self.indexes(collection), text or query.text, depth or query.depth
@@ -96,6 +100,8 @@ class Searcher:
         """`original` is the query's own ranking, if that was made while its `variants` were being written."""
         rankings: dict[Variant, Ranked] = {"original": original or self.rank(query)}
         rankings |= {name: self.rank(query, text) for name, text in variants.items() if self._options.weight(name)}
+        if query.context:
+            rankings["followUp"] = self.rank(query, query.context.text)
         found, is_varied = self._finish(replace(query, rerank=False), rankings)
         # One document, or one text, may have filled the lists and kept others out.
         deeper = not is_varied and query.depth < _DEEPEST and len(rankings["original"].ranking) >= query.depth
@@ -108,7 +114,8 @@ class Searcher:
         return found
 
     def _finish(self, query: Query, rankings: dict[Variant, Ranked]) -> tuple[Found, bool]:
-        weighted = [(each.ranking, self._options.weight(name)) for name, each in rankings.items()]
+        own = {"followUp": query.context.weight} if query.context else {}
+        weighted = [(each.ranking, own.get(name, self._options.weight(name))) for name, each in rankings.items()]
         ranking = fused_variants(weighted, self._options.fusion)
         relevance: Ranking = {}
         with self._database.read() as connection:

@@ -129,6 +129,12 @@ class VectorIndex(Generic[P]):
             shutil.rmtree(self._folder / "unfinished", ignore_errors=True)
             raise StorageError(f"Cannot write the vector index in {self._folder}. Check the free space.") from error
 
+    def discard(self) -> None:
+        """With the vectors of deleted chunks. The next `follow` reads the rest from the database."""
+        with FileLock(f"{self._folder}.lock"), self._following:
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self.state = State()
+
     def _save(self, state: State[P], finished: Path) -> None:
         unfinished = self._folder / "unfinished"
         for leftover in (unfinished, finished):

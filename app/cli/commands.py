@@ -133,6 +133,8 @@ def ask(
     collection: Annotated[
         str | None, typer.Option("--collection", "-c", help="By default, the skill's or default.")
     ] = None,
+    session: Annotated[str | None, typer.Option(metavar="ID", help="Go on with this session, or start it.")] = None,
+    snapshot: Annotated[str | None, typer.Option(metavar="ID", help="Branch from this turn of the session.")] = None,
     skill: Annotated[
         str | None, typer.Option(help="A skill from the settings. By default the question chooses.")
     ] = None,
@@ -160,6 +162,8 @@ def ask(
     request = AskRequest.of(
         question=question,
         collection=collection,
+        session_id=session,
+        snapshot_id=snapshot,
         skill=skill,
         data=_parsed(data, "--data"),
         arguments=_parsed(arguments, "--arguments"),
@@ -171,6 +175,7 @@ def ask(
         in_force=in_force,
     )
     with open_service() as service:
+        service.eraser.expired()
         answer = asyncio.run(service.ask(request, principal_of(groups, tenant, user)))
     output.print_json(answer) if as_json else output.print_answer(answer)
 

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,11 +17,15 @@ from rich.text import Text
 from app.access.keys import Key
 from app.doctor import Checkup
 from app.indexing import Progress
+from app.regression.runs import Dashboard
+from app.replay.replay import ReplayReport
 from app.replies import Answer, SearchResult
 from audit.report import AuditReport
 from audit.reports.model import GroundingReport
 from corpora.report import DryRunReport, IndexReport
 from groundwell.evidence import place_of
+from groundwell.redaction import redacted_text
+from groundwell.tracing import LONGEST_TEXT
 
 _EXCERPT = 320
 _SKIPPED_NAMED = 5
@@ -32,7 +37,15 @@ _err = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        _err.print(self.format(record), style="dim", soft_wrap=True)
+        _err.print(redacted_text(record.getMessage(), LONGEST_TEXT) + _cause_of(record), style="dim", soft_wrap=True)
+
+
+def _cause_of(record: logging.LogRecord) -> str:
+    """The error, and in place of its stack trace the modules and lines that it came through."""
+    if not (record.exc_info and (error := record.exc_info[1])):
+        return ""
+    places = [f"{frame.f_globals.get('__name__')}:{line}" for frame, line in traceback.walk_tb(error.__traceback__)]
+    return redacted_text(f": {type(error).__name__} at {' < '.join(places[:-7:-1])}: {error}", LONGEST_TEXT)
 
 
 def log_to_stderr() -> None:
@@ -113,9 +126,34 @@ def print_answer(answer: Answer) -> None:
         _print_verdict(answer.audit, answer.attempts)
     if answer.notice:
         _line(answer.notice, "yellow")
+    _line(f"Turn {answer.turn_id}", "dim")
+
+
+def print_replay(report: ReplayReport) -> None:
+    if report.result:
+        print_answer(report.result)
+    if report.error:
+        _line(f"It fails at {report.error.step} ({report.error.actor}): {report.error.message}")
+    if report.as_recorded:
+        _line(f"Taken as recorded, and not run again: {', '.join(report.as_recorded)}.", "dim")
+    if (found := report.divergence) is None:
+        return _line("\nNo divergence.", "green")
+    _line(f"\nDiverged at {found.step}. {found.what}", "red")
+    for name, value in (("Recorded", found.recorded), ("Now", found.replayed)):
+        if value is not None:
+            _line(f"{name}: {json.dumps(value, ensure_ascii=False)}", indent=2)
+    return None
+
+
+def print_dashboard(board: Dashboard) -> None:
+    run = board.runs[-1]
+    _line(f"{run.passed} of {run.cases} cases pass; {len(board.worse)} got worse.", "red" if board.worse else "green")
+    for case in (*board.worse, *board.failing):
+        _line(f"{case.name}{' (known to fail)' * (not case.regressed)}: {' '.join(case.faults)}", indent=2)
 
 
 def print_checkup(checkup: Checkup) -> None:
+    _line(f"State: {checkup.state.replace('_', ' ')}", "bold")
     for check in checkup.checks:
         _line(f"{'ok' if check.ok else 'FAILED':7}{check.name}: {check.detail}", "" if check.ok else "red")
 

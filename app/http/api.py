@@ -1,6 +1,7 @@
 """The routes."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import date
@@ -8,14 +9,16 @@ from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
 
-from app.access.callers import ANONYMOUS
 from app.http.callers import Caller
+from app.http.conversations import conversation_routes
 from app.http.gate import Gate
 from app.http.library import library_routes
-from app.http.problems import answer_errors_as_problems
-from app.http.streaming import stream_turn
+from app.http.problems import answer_errors_as_problems, problem
+from app.http.streaming import stream_turn, while_connected
 from app.http.tools import tool_routes
+from app.readiness import Readiness
 from app.replies import Answer, SearchResult
 from app.requests import AskRequest, AuditRequest, ReportRequest, SearchRequest
 from app.service import Service
@@ -24,17 +27,18 @@ from audit.reports.formats import FORMATS, FormatName
 from audit.reports.model import GroundingReport
 from groundwell.errors import UnavailableError
 
+_SWEEP_SECONDS = 3600
 
-def create_api(service: Service) -> FastAPI:
-    warming: asyncio.Task[None]
 
+def create_api(service: Service, readiness: Readiness) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        nonlocal warming
-        warming = asyncio.create_task(service.pool.run(lambda: service.warm_up(ANONYMOUS)))
+        readiness.start()
         service.jobs.resume()
+        sweeping = asyncio.create_task(_sweep(service))
         yield
-        warming.cancel()
+        sweeping.cancel()
+        readiness.close()
 
     # The stock documentation pages load scripts from a CDN.
     api = FastAPI(title="Groundwell", version=version("groundwell"), docs_url=None, redoc_url=None, lifespan=lifespan)
@@ -42,6 +46,7 @@ def create_api(service: Service) -> FastAPI:
     answer_errors_as_problems(api)
     api.include_router(library_routes(service))
     api.include_router(tool_routes(service))
+    api.include_router(conversation_routes(service))
 
     @api.get("/healthz")
     async def alive() -> dict[str, str]:
@@ -49,15 +54,12 @@ def create_api(service: Service) -> FastAPI:
         return {"status": "alive"}
 
     @api.get("/readyz")
-    async def ready() -> dict[str, str]:
-        """The indexes and models that the collections need are loaded."""
-        nonlocal warming
-        if not warming.done():
-            raise UnavailableError("The models are still loading.")
-        if error := warming.exception():
-            warming = asyncio.create_task(service.pool.run(lambda: service.warm_up(ANONYMOUS)))
-            raise error
-        return {"status": "ready"}
+    async def ready() -> JSONResponse:
+        """The indexes and models that the collections need are loaded. If not, `state` says what it is at."""
+        standing = readiness.now()
+        if standing.state == "ready":
+            return JSONResponse({"status": "ready", "state": "ready"})
+        return problem(503, standing.code or UnavailableError.code, standing.detail, state=standing.state)
 
     @api.post("/v1/search")
     async def search(body: SearchRequest, principal: Caller) -> SearchResult:
@@ -67,8 +69,8 @@ def create_api(service: Service) -> FastAPI:
     @api.post("/v1/ask", response_model=Answer)
     async def ask(body: AskRequest, request: Request, principal: Caller) -> Answer | Response:
         """A cited answer that has passed its audit, or the reason that there is none. With `stream`, as events."""
-        answer = partial(service.ask, body, principal, request.state.trace_id)
-        return await (stream_turn(answer) if body.stream else answer())
+        answer = partial(service.ask, body, principal, request.state.trace)
+        return await (stream_turn(answer) if body.stream else while_connected(request, answer()))
 
     @api.post("/v1/audit")
     async def audit(body: AuditRequest) -> AuditReport:
@@ -90,3 +92,12 @@ def create_api(service: Service) -> FastAPI:
         )
 
     return api
+
+
+async def _sweep(service: Service) -> None:
+    while True:
+        try:
+            await service.pool.run(service.eraser.expired)
+        except UnavailableError as error:
+            logging.getLogger("groundwell.http").warning("Expired turns are not yet erased. %s", error)
+        await asyncio.sleep(_SWEEP_SECONDS)

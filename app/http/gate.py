@@ -1,7 +1,7 @@
 """What every request passes first: it gets a trace id and a principal, unless it is foreign or too large."""
 
 import logging
-import uuid
+import re
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -12,9 +12,11 @@ from app.http.problems import as_problem, problem
 from app.service import Service
 from groundwell.errors import GroundwellError, TooLargeError
 from groundwell.machine import is_loopback
+from groundwell.tracing import Trace
 
 MAX_BODY_BYTES = 16_000_000
 MAX_UPLOAD_BYTES = 1_000_000_000
+_TRACEPARENT = re.compile(r"00-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-[0-9a-f]{2}")
 _OPEN = ("/healthz", "/readyz", "/openapi.json")
 _log = logging.getLogger("groundwell.http")
 
@@ -27,8 +29,10 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        trace_id = scope.setdefault("state", {})["trace_id"] = uuid.uuid4().hex
         headers, received = Headers(scope=scope), 0
+        parent = _TRACEPARENT.fullmatch(headers.get("traceparent", ""))
+        trace = scope.setdefault("state", {})["trace"] = Trace(*parent.groups()) if parent else Trace()
+        trace_id = trace.trace_id
         limit = _limit(scope, headers)
 
         async def counted() -> Message:

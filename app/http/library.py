@@ -84,7 +84,7 @@ def library_routes(service: Service) -> APIRouter:
         principal: Editor, collection: str, document_id: DocumentId, request: Request, response: Response
     ) -> Stored:
         """Takes JSON, a form with a `file`, or a file's bytes. Returns once the document can be searched."""
-        document, options, unread = await _document_in(request, document_id, service)
+        document, options, unread = await document_in(request, document_id, service)
         applied = options.applied_to(document)
         report = await run(lambda: library.put(principal, collection, document_id, applied, public=options.public))
         service.jobs.tidy(principal, collection)
@@ -93,8 +93,9 @@ def library_routes(service: Service) -> APIRouter:
         return Stored(id=document_id, status=status, unread=unread)
 
     @routes.delete(_DOCUMENT, status_code=204)
-    async def delete_document(principal: Editor, collection: str, document_id: DocumentId) -> None:
-        await run(lambda: library.delete(principal, collection, document_id))
+    async def delete_document(principal: Editor, collection: str, document_id: DocumentId, purge: bool = False) -> None:
+        """With `purge`, its text also goes from stored turns and from the files on disk."""
+        await run(lambda: service.delete_document(principal, collection, document_id, purge=purge))
         service.jobs.tidy(principal, collection)
 
     @routes.post(
@@ -117,7 +118,7 @@ def library_routes(service: Service) -> APIRouter:
     return routes
 
 
-async def _document_in(
+async def document_in(
     request: Request, document_id: str, service: Service
 ) -> tuple[Document, DocumentOptions, list[str]]:
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()

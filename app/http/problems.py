@@ -15,6 +15,7 @@ _STATUSES: dict[type[Exception], int] = {
     errors.ForbiddenError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
+    errors.StoppedError: 409,
     errors.TooLargeError: 413,
     errors.SettingsError: 503,
     errors.InvalidInputError: 422,
@@ -22,7 +23,7 @@ _STATUSES: dict[type[Exception], int] = {
 }
 
 
-def problem(status: int, code: str, detail: str) -> JSONResponse:
+def problem(status: int, code: str, detail: str, **more: str) -> JSONResponse:
     body = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,
@@ -31,7 +32,7 @@ def problem(status: int, code: str, detail: str) -> JSONResponse:
         "detail": storable(detail),
     }
     headers = {"www-authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
-    return JSONResponse(body, status, headers, media_type="application/problem+json")
+    return JSONResponse(body | more, status, headers, media_type="application/problem+json")
 
 
 def as_problem(error: Exception) -> JSONResponse:

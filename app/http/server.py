@@ -6,6 +6,7 @@ import socket
 import uvicorn
 
 from app.http.api import create_api
+from app.readiness import Readiness
 from app.service import Service
 from groundwell.errors import InvalidInputError, UnavailableError
 from groundwell.machine import is_loopback
@@ -31,4 +32,15 @@ def run_server(service: Service, listener: socket.socket) -> None:
     service.turn_parts  # noqa: B018 - a misconfigured LLM stops the start, not the first question.
     host, port = listener.getsockname()[:2]
     _log.info("Serving on http://%s:%d", f"[{host}]" if ":" in host else host, port)
-    uvicorn.Server(uvicorn.Config(create_api(service), log_level="warning")).run([listener])
+    readiness = Readiness(service.warm_up, service.pool, service.models, service.settings.home)
+    _Server(uvicorn.Config(create_api(service, readiness), log_level="warning"), readiness).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, readiness: Readiness) -> None:
+        super().__init__(config)
+        self._readiness = readiness
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._readiness.stop()
+        await super().shutdown(sockets)

@@ -1,21 +1,36 @@
-"""A turn as server-sent events."""
+"""A turn over HTTP: as server-sent events, and only for as long as its client waits."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine
 
+from starlette.requests import Request
 from starlette.responses import StreamingResponse
 
 from app.http.problems import as_problem
 from app.replies import Answer
-from app.turn.events import Event, Listener
+from app.turn.events import BegunEvent, Event, Listener
 from groundwell import GroundwellError
+from groundwell.errors import StoppedError
 
 _KEEP_ALIVE_SECONDS = 15
 
 
+async def while_connected(request: Request, asking: Coroutine[None, None, Answer]) -> Answer:
+    """The body has been read, so all that can still come is the client's leaving."""
+    turn, leaving = asyncio.create_task(asking), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([turn, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not turn.done():
+            raise StoppedError("The client has gone.")
+        return turn.result()
+    finally:
+        turn.cancel()
+        leaving.cancel()
+
+
 async def stream_turn(ask: Callable[[Listener], Coroutine[None, None, Answer]]) -> StreamingResponse:
-    """A fault before the first event, such as an unknown collection, gets its own HTTP status."""
+    """The headers go out once the turn has its plan. A fault before that, such as an unknown skill, gets its status."""
     events: asyncio.Queue[Event | None] = asyncio.Queue()
     turn = asyncio.create_task(ask(events.put_nowait))
     turn.add_done_callback(lambda _: events.put_nowait(None))
@@ -25,7 +40,8 @@ async def stream_turn(ask: Callable[[Listener], Coroutine[None, None, Answer]]) 
     async def frames(event: Event | None) -> AsyncIterator[str]:
         try:
             while event:
-                yield _frame(event.name, event.model_dump_json())
+                if not isinstance(event, BegunEvent):
+                    yield _frame(event.name, event.model_dump_json())
                 following = asyncio.ensure_future(events.get())
                 while not (await asyncio.wait([following], timeout=_KEEP_ALIVE_SECONDS))[0]:
                     yield ": waiting\n\n"

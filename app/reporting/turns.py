@@ -1,12 +1,13 @@
 """The grounding report over a tenant's own turns."""
 
 from collections import Counter, defaultdict
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, or_, select
 
 from app.access.visibility import is_withheld
+from app.archive import within
 from app.replies import Answer
 from app.requests import ReportRequest
 from audit.reports.model import Change, Entry, GroundingReport, Summary, Tally, Unanswered
@@ -19,7 +20,11 @@ from groundwell.text.terms import fold
 
 def report_on_turns(connection: Connection, principal: Principal, request: ReportRequest) -> GroundingReport:
     """Another user's turn, or one with text that the principal may not read now, is counted, and not shown."""
-    period = and_(turns.c.tenant == principal.tenant, *_within(request.since, request.until))
+    period = and_(
+        turns.c.tenant == principal.tenant,
+        turns.c.outcome.not_in(("failed", "stopped")),
+        *within(request.since, request.until),
+    )
     columns = select(turns.c.key, turns.c.status, turns.c.asked_at, turns.c.outline, is_withheld(principal))
     rows = connection.execute(columns.where(period).order_by(turns.c.key.desc())).all()
     tallies = [
@@ -36,6 +41,7 @@ def report_on_turns(connection: Connection, principal: Principal, request: Repor
     unanswered = [row.outline["question"] for row in rows if row.status in ("abstained", "rejected") and not row[-1]]
     changes = _changes(connection, period)
     newest, outdated = [row.key for row in rows[: request.limit]], sorted(changes, reverse=True)[: request.limit]
+    unanswered = list(filter(None, unanswered))
     entries = _entries(connection, principal, sorted({*newest, *outdated}), changes)
     since = f" from {request.since}" if request.since else ""
     return GroundingReport(
@@ -46,13 +52,6 @@ def report_on_turns(connection: Connection, principal: Principal, request: Repor
         outdated=[entries[key] for key in outdated],
         outdated_count=len(changes),
     )
-
-
-def _within(since: date | None, until: date | None) -> list[ColumnElement[bool]]:
-    """Both days are included."""
-    first, last = (datetime.combine(day, time(), UTC).timestamp() if day else None for day in (since, until))
-    after = [] if first is None else [turns.c.asked_at >= first]
-    return after + ([] if last is None else [turns.c.asked_at < last + timedelta(days=1).total_seconds()])
 
 
 def _changes(connection: Connection, period: ColumnElement[bool]) -> dict[int, dict[int, Any]]:
@@ -97,9 +96,11 @@ def _entries(
                 status=status,
                 asked_at=datetime.fromtimestamp(int(asked_at), UTC),
                 attempts=outline["attempts"],
-                withheld=bool(withheld),
+                withheld=bool(withheld) or reply is None,
             )
-            entries[key] = entry if withheld else _shown(entry, outline["question"], reply, changes.get(key, {}), now)
+            entries[key] = (
+                entry if entry.withheld else _shown(entry, outline["question"], reply, changes.get(key, {}), now)
+            )
     return entries
 
 

@@ -19,8 +19,8 @@ from retrieval.channels.options import ChannelOptions
 from retrieval.finder import Finder
 
 _BUILT_IN = (
-    "knowledge_search", "local_data_summary", "image_text", "current_time", "web_search", "fetch_url",
-    "memory_get", "memory_write", "memory_forget",
+    "knowledge_search", "local_data_summary", "image_text", "attachment_search", "current_time",
+    "web_search", "fetch_url", "memory_get", "memory_write", "memory_forget",
 )  # fmt: skip
 
 
@@ -31,7 +31,7 @@ def build_catalogue(settings: Settings, finder: Finder, memories: Memories, mode
         return WebChannel(settings.web, pool, models, settings.reading)
 
     built_in: dict[ChannelName, tuple[ChannelOptions, Callable[[], Channel]]] = {
-        "data": (settings.data, lambda: DataChannel(settings.data, settings.sources, pool, settings.reading)),
+        "data": (settings.data, lambda: DataChannel(settings.data, settings.sources, pool, models, settings.reading)),
         "knowledge": (settings.knowledge, lambda: KnowledgeChannel(finder, settings.knowledge)),
         "web": (settings.web, web),
         "memory": (settings.memory, lambda: MemoryChannel(settings.memory, memories, pool)),

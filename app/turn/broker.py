@@ -74,9 +74,11 @@ class Broker:
             return Outcome(call, "denied", error=ruled.reason)
         if ruled.verdict == "approval" and not await self._world.is_approved(number, tool, call, ruled.reason):
             return Outcome(call, "declined", error="It was not approved.")
-        # A model's query needs no rewriting by the same model.
+        # A model's query needs no rewriting by the same model, nor its conversation.
         search = (
-            replace(self._inquiry.search, rewrite=False) if number > len(self._plan.calls) else self._inquiry.search
+            replace(self._inquiry.search, rewrite=False, context=None)
+            if number > len(self._plan.calls)
+            else self._inquiry.search
         )
         return await self._world.call(number, tool, call, replace(self._inquiry, search=search))
 
@@ -96,7 +98,11 @@ class Broker:
     def _exposure(self) -> Exposure | None:
         """Whatever is the company's or the user's is private to the outside, marked so or not."""
         private = any(each.result.evidence and self._plan.tools[each.call.tool].private for each in self.outcomes)
-        if not private and all(item.trust == "external" for item in self.evidence):
+        if (
+            not private
+            and not self._world.recollection.exchanges
+            and all(item.trust == "external" for item in self.evidence)
+        ):
             return None
         found = (item.url for item in self.evidence if item.channel == "web" and item.url)
-        return Exposure(self._inquiry.question, frozenset([*links_in(self._inquiry.question), *found]))
+        return Exposure(self._inquiry.query, frozenset([*links_in(self._inquiry.question), *found]))

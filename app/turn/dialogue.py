@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from app.plan.planner import Plan
+from app.sessions.history import as_messages
 from app.turn.broker import Broker
 from app.turn.drafter import Writer
 from app.turn.drafting import NO_ANSWER, continued, declines, whole_sentences
@@ -100,7 +101,7 @@ class Dialogue:
         if not hosts or self._spent["round"] or self._broker.exact or not self._may("consult"):
             return False
         self._requests += 1
-        asked = [Message("user", self._world.prompts.render("consult", question=self._inquiry.question))]
+        asked = [Message("user", self._world.prompts.render("consult", question=self._inquiry.query))]
         reply, query = await self._world.draft(self._requests, asked, Offer(tuple(hosts))), self._inquiry.query
         if calls := [call for call in reply.calls for tool in hosts if _is_asked_for(call, tool, query)]:
             self._may("round")
@@ -146,7 +147,10 @@ class Dialogue:
                     )
                 return Attempt(await self._world.draft(self._requests, messages, offer), None)
             except PromptTooLongError:
-                self._characters = int(len(brief.text(self._world.prompts)) * _COMPACTED)
+                whole, fixed = (
+                    len(each.text(self._world.prompts)) for each in (brief, replace(brief, evidence=(), history=()))
+                )
+                self._characters = fixed + int((whole - fixed) * _COMPACTED)
                 if not self._may("compact"):
                     raise
             except StreamDroppedError:
@@ -185,6 +189,7 @@ class Dialogue:
             self._broker.missing,
             [each for at, each in enumerate(self._broker.outcomes) if at >= first or each.call.tool in offered],
             self._spent["round"],
+            as_messages(self._world.recollection.exchanges, inquiry.question, self._world.prompts),
             following=following,
             offer=offer,
         )
@@ -206,7 +211,7 @@ class Dialogue:
 
     @property
     def _case(self) -> Case:
-        return Case("", list(self._broker.evidence), self._inquiry.question, must_cite=True, now=self._inquiry.now)
+        return Case("", list(self._broker.evidence), self._inquiry.query, must_cite=True, now=self._inquiry.now)
 
     def _is_streaming(self) -> bool:
         """Nothing is released while a required tool has yet to be called."""

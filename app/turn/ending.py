@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from app.plan.planner import Plan
-from app.replies import Approval, Status, ToolUse
+from app.replies import Approval, Failure, Status, ToolUse
 from app.tools.running import Outcome
 from app.turn.broker import Broker
 from app.turn.wording import Wording
@@ -21,6 +21,7 @@ class Ending:
     audit: AuditReport | None = None
     message: str | None = None
     approval: Approval | None = None
+    error: Failure | None = None
 
 
 def for_want_of_a_tool(plan: Plan, broker: Broker, say: Wording, *, can_still_call: bool) -> Ending | None:

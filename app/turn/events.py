@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 
 from pydantic import BaseModel
 
-from audit.report import CheckedClaim
+from audit.report import AuditReport, CheckedClaim
 from groundwell import Evidence
 
 
@@ -38,7 +38,17 @@ class RetractEvent(Event, frozen=True):
     name = "retract"
 
 
+class BegunEvent(Event, frozen=True):
+    """The request has been accepted. It is not sent, but lets a server send its headers."""
+
+    name = "begun"
+
+
 Listener = Callable[[Event], None]
+
+
+def unheard(_: Event) -> None:
+    pass
 
 
 def end_before(text: str, end: int, following: int) -> int:
@@ -48,17 +58,19 @@ def end_before(text: str, end: int, following: int) -> int:
 
 
 class Released:
-    """The text that the listener has been given."""
+    """The text that the listener has been given, and the audit that it passed."""
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
         self.text = ""
+        self.report: AuditReport | None = None
 
-    def extend(self, text: str, claims: list[CheckedClaim]) -> None:
+    def extend(self, text: str, report: AuditReport) -> None:
         """To all of `text`, a claim at a time."""
         if not text.startswith(self.text):
             self.retract()
-        new = [claim for claim in claims if claim.start >= len(self.text)]
+        self.report = report
+        new = [claim for claim in report.claims if claim.start >= len(self.text)]
         for claim, following in zip(new, [*new[1:], None], strict=False):
             end = len(text) if following is None else end_before(text, claim.end, following.start)
             self._listener(SentenceEvent(text=text[len(self.text) : end], claims=[claim]))
@@ -70,4 +82,4 @@ class Released:
     def retract(self) -> None:
         if self.text:
             self._listener(RetractEvent())
-            self.text = ""
+            self.text, self.report = "", None

@@ -82,7 +82,7 @@ class Gate:
                 # A model that may call tools is heard out, since this may only be what it says before a call.
                 return None if self._offer.tools else self._failed(Reply(ready), report)
             if report.passed and report.claims and report.claims[-1].verdict == "grounded":
-                self._released.extend(ready, report.claims)
+                self._released.extend(ready, report)
         return None
 
     async def _finish(self, reply: Reply) -> Attempt:
@@ -94,7 +94,7 @@ class Gate:
         report = await self._audit.check(replace(self._case, answer=draft.text, cut_off=draft.cut_off))
         if not report.passed:
             return self._failed(draft, report)
-        self._released.extend(draft.text, report.claims)
+        self._released.extend(draft.text, report)
         return Attempt(draft, report)
 
     def _failed(self, draft: Reply, report: AuditReport) -> Attempt:

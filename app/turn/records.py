@@ -1,110 +1,114 @@
-"""Stores a turn, linked to the documents, memories and restricted tools whose text it holds."""
+"""Stores a turn, and puts it in its session, in one transaction."""
 
-import time
+from dataclasses import asdict
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Table, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
-from app.replies import Answer
 from app.requests import AskRequest
-from app.turn.world import World
+from app.sessions.store import Sessions
+from app.turn.links import link
+from app.turn.outcome import Ended
+from app.turn.world import Opening, World
 from groundwell import Principal
 from groundwell.storage.database import Database
-from groundwell.storage.erasure import erased
-from groundwell.storage.tables import approvals, documents, memories, turn_memories, turn_readers, turn_sources, turns
+from groundwell.storage.erasure import erase_turns, trim_turns
+from groundwell.storage.tables import approvals, templates, turns
+from groundwell.tracing import Span
 
 PRINCIPAL = TypeAdapter(Principal)
+_SPANS = TypeAdapter(list[Span])
+_EARLIER = select(*turns.c["key", "outcome", "outline", "spans"], turns.c.record.is_(None).label("erased")).where(
+    turns.c.id == bindparam("id")
+)
+_INSERT = insert(turns).returning(turns.c.key)
 
 
-def store_turn(database: Database, request: AskRequest, world: World, answer: Answer) -> None:
-    """One transaction. A turn that waits for approval is stored so that it can go on, and replaced when it has."""
-    principal, held = world.principal, _memories_in(world.journal.steps)
+class Records:
+    def __init__(self, database: Database, sessions: Sessions) -> None:
+        self._database = database
+        self._sessions = sessions
+        self._templates: str | None = None
+
+    def store(self, request: AskRequest, world: World, ended: Ended) -> bool:
+        """False if the turn was stopped meanwhile, or its session deleted: neither is ever overwritten.
+
+        A turn that waits for approval is stored so that it can go on, and replaced when it has.
+        """
+        opening, session = world.opening, world.recollection.session
+        assert opening
+        row = _row(request, world, opening, ended)
+        with self._database.write() as connection:
+            earlier = connection.execute(_EARLIER, {"id": opening.turn_id}).first() if world.is_resumed else None
+            if world.is_resumed and (earlier is None or earlier.outcome == "stopped"):
+                return False
+            if orphaned := session is not None and not self._sessions.exists(connection, session):
+                row |= {"outcome": "stopped", "status": "stopped", "error": None}
+            if earlier:
+                turn, row["spans"] = earlier.key, earlier.spans + row["spans"]
+                connection.execute(update(turns).where(turns.c.key == turn).values(row))
+            else:
+                turn = connection.execute(_INSERT, row).scalar_one()
+            link(connection, turn, world, ended.reply, again=earlier is not None)
+            if orphaned or (earlier and not earlier.outline["question"]):
+                erase_turns(connection, turns.c.key == turn)
+            elif earlier and earlier.erased:
+                trim_turns(connection, turns.c.key == turn, lambda _: True)
+            if session is not None and not orphaned and ended.joins_its_session:
+                self._sessions.append_turn(connection, session, request.snapshot_id, turn, opening.turn_id)
+            if ended.reply and (waiting := ended.reply.approval):
+                asked = {"id": waiting.id, "turn": turn, "tool": waiting.tool, "approvers": waiting.approvers}
+                connection.execute(
+                    insert(approvals), asked | {"state": "pending", "expires_at": waiting.expires_at.timestamp()}
+                )
+            self._keep_templates(connection, world)
+        self._templates = world.prompts.version
+        return not orphaned
+
+    def _keep_templates(self, connection: Connection, world: World) -> None:
+        version = world.prompts.version
+        if version != self._templates and not connection.scalar(select(1).where(templates.c.version == version)):
+            connection.execute(insert(templates), {"version": version, "sources": asdict(world.prompts.sources)})
+
+
+def _row(request: AskRequest, world: World, opening: Opening, ended: Ended) -> dict[str, Any]:
+    principal, reply = world.principal, ended.reply
+    # The journal has an image's text. The image itself is kept only for as long as a model may yet see it.
+    unkept = set() if ended.outcome == "suspended" else {"images"}
     record = {
         "schema": "groundwell.turn.v1",
-        # The journal has an image's text. The image itself is kept only for as long as a model may yet see it.
-        "request": request.model_dump(
-            mode="json", by_alias=True, exclude_unset=True, exclude=set() if answer.approval else {"images"}
-        ),
+        "request": request.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=unkept),
         "principal": PRINCIPAL.dump_python(principal, mode="json"),
-        "journal": world.journal.steps,
+        **world.journal.dump(),
     }
-    outline = _outline(request, world, answer)
-    row: dict[str, Any] = {
-        "status": answer.status,
-        "outline": outline,
-        "record": record,
-        "reply": answer.model_dump(mode="json"),
-    }
-    with database.write() as connection:
-        if held and connection.scalar(select(func.count()).where(memories.c.id.in_(held))) != len(held):
-            row |= erased(outline)
-        earlier = connection.execute(
-            select(turns.c.key, turns.c.record.is_(None)).where(turns.c.id == answer.turn_id)
-        ).first()
-        if earlier:
-            turn = earlier.key
-            connection.execute(
-                update(turns).where(turns.c.key == turn).values(row | (erased(outline) if earlier[1] else {}))
-            )
-            for links in (turn_sources, turn_readers, turn_memories):
-                connection.execute(delete(links).where(links.c.turn == turn))
-        else:
-            asker = {"tenant": principal.tenant, "user": principal.user, "owner": principal.owner}
-            turn = connection.scalar(
-                insert(turns).returning(turns.c.key), row | asker | {"id": answer.turn_id, "asked_at": time.time()}
-            )
-        restricted = {each.name: each.audience.readers for each in world.used if each.audience.readers is not None}
-        _link(connection, turn_sources, turn, _documents(connection, answer))
-        _link(connection, turn_memories, turn, [{"memory": each} for each in held])
-        _link(
-            connection,
-            turn_readers,
-            turn,
-            [{"tool": tool, "reader": each} for tool, readers in restricted.items() for each in readers or [""]],
-        )
-        if waiting := answer.approval:
-            asked = {"id": waiting.id, "tool": waiting.tool, "approvers": waiting.approvers, "state": "pending"}
-            _link(connection, approvals, turn, [asked | {"expires_at": waiting.expires_at.timestamp()}])
-
-
-def _outline(request: AskRequest, world: World, answer: Answer) -> dict[str, Any]:
-    """A rejected turn counts toward the source that it came closest to."""
-    used = answer.cited or answer.evidence[: answer.status == "rejected"]
-    return {
+    # A rejected turn counts toward the source that it came closest to.
+    used = (reply.cited or reply.evidence[: reply.status == "rejected"]) if reply else []
+    outline = {
         "question": request.question,
-        "attempts": answer.attempts,
+        "query": world.query,
+        "attempts": reply.attempts if reply else 0,
         "codes": sorted({issue.code for report in world.reports for issue in report.issues}),
         "channels": sorted({item.channel for item in used}),
         "sources": sorted({"memory" if item.channel == "memory" else item.source for item in used}),
+        "private": bool(world.evidence) and any(each.private for each in world.used),
+        "model": opening.writer and opening.writer.model,
+        "strictness": opening.setup.strictness,
     }
-
-
-def _memories_in(steps: dict[str, Any]) -> list[str]:
-    """From the journal, since the reply leaves out those that were forgotten."""
-    results = (step["result"]["evidence"] for name, step in steps.items() if name.startswith("tool."))
-    return sorted({item["source"] for result in results for item in result if item["channel"] == "memory"})
-
-
-def _documents(connection: Connection, answer: Answer) -> list[dict[str, Any]]:
-    cited = answer.cited
-    sources = {
-        (item.document_key, item.version): item in cited for item in (*answer.evidence, *cited) if item.document_key
+    return {
+        "id": opening.turn_id,
+        "trace_id": opening.trace_id,
+        "tenant": principal.tenant,
+        "user": principal.user,
+        "owner": principal.owner,
+        "session": request.session_id,
+        "asked_at": opening.now.timestamp(),
+        "outcome": ended.outcome,
+        "status": reply.status if reply else ended.outcome,
+        "error": ended.error and ended.error.model_dump(),
+        "outline": outline,
+        "answer": reply and reply.answer,
+        "reply": reply and reply.model_dump(mode="json"),
+        "record": record,
+        "spans": _SPANS.dump_python(ended.spans, mode="json"),
     }
-    held = select(*documents.c["key", "version", "digest", "restricted"]).where(
-        documents.c.key.in_([key for key, _ in sources])
-    )
-    states = {
-        (each.key, each.version): {"digest": each.digest, "restricted": each.restricted}
-        for each in connection.execute(held)
-    }
-    return [
-        {"document": key, "version": version, "cited": is_cited}
-        | states.get((key, version), {"digest": "", "restricted": True})
-        for (key, version), is_cited in sources.items()
-    ]
-
-
-def _link(connection: Connection, table: Table, turn: int | None, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        connection.execute(insert(table), [each | {"turn": turn} for each in rows])

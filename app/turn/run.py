@@ -7,44 +7,60 @@ from app.plan.routing import Route
 from app.quoting.across import quote_cited
 from app.replies import Answer
 from app.requests import AskRequest
+from app.sessions.follow_up import context_for
+from app.sessions.subject import carried_over
 from app.turn.broker import Broker
 from app.turn.dialogue import Dialogue
 from app.turn.ending import Ending, for_want_of_a_tool, notices_of, uses_of, with_deeds
-from app.turn.events import EvidenceEvent, Listener, Released, StatusEvent
+from app.turn.events import BegunEvent, EvidenceEvent, Listener, Released, StatusEvent
 from app.turn.wording import Wording, is_small_talk
 from app.turn.world import Opening, Suspended, World
 from audit.case import Case
 from groundwell import Inquiry
-from groundwell.errors import error_of
+from groundwell.errors import LlmUnavailableError, error_of
 from inference.chat import Reply
 
 _PASSAGES_TO_QUOTE_FROM = 8
 
 
-async def run_turn(
-    request: AskRequest, world: World, trace_id: str | None = None, listener: Listener = lambda _: None
-) -> Answer:
+async def run_turn(request: AskRequest, world: World, trace_id: str, listener: Listener) -> Answer:
     opening = await world.open(trace_id)
-    writer = opening.writer
-    inquiry = request.inquiry(world.principal, opening.now, writer.passages if writer else _PASSAGES_TO_QUOTE_FROM)
-    small_talk = is_small_talk(request.question)
-    plan = Plan(Route()) if small_talk else await world.plan(request, inquiry, bool(writer and writer.calls_tools))
+    inquiry = await in_its_conversation(request, world, opening)
+    small_talk, calls_tools = is_small_talk(request.question), bool(opening.writer and opening.writer.calls_tools)
+    plan = Plan(Route()) if small_talk else await world.plan(request, inquiry, calls_tools)
+    listener(BegunEvent())
     turn = _Turn(request, world, opening, plan, inquiry, listener)
     try:
         await turn.gather()
         ending = Ending("acknowledged") if small_talk else await turn.answer()
     except Suspended as suspended:
         ending = Ending("needs_approval", approval=suspended.approval)
-    except Exception:
-        turn.released.retract()
-        raise
+    except LlmUnavailableError as error:
+        failure = world.failure(error)
+        if not request.stream or not (kept := await world.salvage(turn.released)).report:
+            raise
+        ending = Ending("grounded", len(world.reports) + 1, kept.draft.text, kept.report, error=failure)
     return turn.reply(ending)
+
+
+async def in_its_conversation(request: AskRequest, world: World, opening: Opening) -> Inquiry:
+    writer, resolved = opening.writer, ""
+    inquiry = request.inquiry(world.principal, opening.now, writer.passages if writer else _PASSAGES_TO_QUOTE_FROM)
+    recalled = await world.recall(request, writer is None or writer.sees_private)
+    exchanges = [each for each in recalled.exchanges if not is_small_talk(each.question)]
+    world.query = carried_over(inquiry.query, exchanges[-1].query if exchanges else "")
+    search = inquiry.search
+    if exchanges and opening.resolves and search.rewrite is not False and not is_small_talk(request.question):
+        resolved, search = await world.resolve(inquiry.query), replace(search, rewrite=False)
+    context = context_for(inquiry.query, exchanges, resolved)
+    return replace(inquiry, query=world.query, search=replace(search, context=context))
 
 
 class _Turn:
     def __init__(
         self, request: AskRequest, world: World, opening: Opening, plan: Plan, inquiry: Inquiry, listener: Listener
     ) -> None:
+        self._session_id = request.session_id
         self._world = world
         self._opening = opening
         self._plan = plan
@@ -85,7 +101,7 @@ class _Turn:
         question, evidence = self._inquiry.query, self._broker.evidence
         case = Case("", evidence, must_cite=True, now=self._opening.now)
         mixed = any(item.document_key is None for item in evidence) or any(each.error for each in self._broker.outcomes)
-        if (text := (await self._world.quote(question, evidence, self._broker.exact, mixed)).text) is None:
+        if not (text := await self._world.quote(question, evidence, self._broker.exact, mixed)):
             return Ending("abstained")
         report, attempts = await self._world.audit(1, Reply(text), case), 1
         conflicts = [
@@ -99,7 +115,7 @@ class _Turn:
     def reply(self, ending: Ending) -> Answer:
         text = ending.text if ending.status == "grounded" else None
         if text and ending.audit:
-            self.released.extend(text, ending.audit.claims)
+            self.released.extend(text, ending.audit)
         else:
             self.released.retract()
         notices = [
@@ -112,6 +128,10 @@ class _Turn:
         return Answer(
             turn_id=self._opening.turn_id,
             trace_id=self._opening.trace_id,
+            session_id=self._session_id,
+            snapshot_id=self._opening.turn_id if self._session_id and not ending.approval else None,
+            outcome="suspended" if ending.approval else "interrupted" if ending.error else "committed",
+            error=ending.error,
             status=ending.status,
             answer=text,
             message=None if text else ending.message or self._say(usual, tool=tool),

@@ -1,19 +1,44 @@
-"""Takes the text out of stored turns. What reports count by stays."""
+"""Takes text out of stored turns. What reports count by stays. Call `Database.scrub` after the transaction."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
 from groundwell.storage.tables import turns
 
-
-def erased(outline: dict[str, Any]) -> dict[str, Any]:
-    """The columns of a turn that has no text."""
-    return {"outline": outline | {"question": "", "sources": []}, "reply": None, "record": None}
+Stored = dict[str, Any]
 
 
 def erase_turns(connection: Connection, which: ColumnElement[bool]) -> None:
-    """Call `Database.scrub` after the transaction."""
-    holding = select(turns.c.key, turns.c.outline).where(which, turns.c.record.is_not(None))
-    for key, outline in connection.execute(holding).all():
-        connection.execute(update(turns).where(turns.c.key == key).values(erased(outline)))
+    """All their text, the question too."""
+    _rewrite(connection, which, lambda row: {"outline": row["outline"] | {"question": "", "query": "", "sources": []}})
+
+
+def trim_turns(connection: Connection, which: ColumnElement[bool], goes: Callable[[Stored], bool]) -> None:
+    """The evidence that `goes`, and all that a model wrote with it in view, but for an answer that cites none of it."""
+
+    def trimmed(row: Stored) -> Stored:
+        reply = row["reply"] or {"evidence": [], "answer": None}
+        gone = [item for item in reply["evidence"] if goes(item)]
+        sources = [each for each in row["outline"]["sources"] if all(each != item["source"] for item in gone)]
+        kept: Stored = {"outline": row["outline"] | {"sources": sources, "query": row["outline"]["question"]}}
+        claims = reply["audit"]["claims"] if reply["answer"] else []
+        cited = {citation["evidence_id"] for claim in claims for citation in claim["citations"]}
+        if reply["answer"] and cited.isdisjoint(item["id"] for item in gone):
+            evidence = [item for item in reply["evidence"] if item not in gone]
+            tools = [each | {"arguments": {}, "error": None} for each in reply["tools"]]
+            kept |= {"answer": reply["answer"], "reply": reply | {"evidence": evidence, "tools": tools, "notice": None}}
+        return kept
+
+    _rewrite(connection, which, trimmed)
+
+
+def _rewrite(connection: Connection, which: ColumnElement[bool], kept: Callable[[Stored], Stored]) -> None:
+    for key in connection.scalars(select(turns.c.key).where(which)).all():
+        columns = select(turns.c.outline, turns.c.reply, turns.c.spans, turns.c.error).where(turns.c.key == key)
+        row = dict(connection.execute(columns).mappings().one())
+        bare = {"answer": None, "reply": None, "record": None, "feedback": None}
+        bare_error = row["error"] and row["error"] | {"message": ""}
+        timings = {"spans": [each | {"content": {}} for each in row["spans"]], "error": bare_error}
+        connection.execute(update(turns).where(turns.c.key == key).values(bare | timings | kept(row)))

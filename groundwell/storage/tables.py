@@ -171,20 +171,74 @@ jobs = _keyed(
 turns = _keyed(
     "turns",
     Column("id", Text, nullable=False, unique=True),
+    Column("trace_id", Text, nullable=False, index=True),
     Column("tenant", Text, nullable=False),
     Column("user", Text),
     Column("owner", Text, nullable=False),
-    Column("asked_at", Double, nullable=False),
+    # The id of the session that it was asked in, whether or not it came to be part of that.
+    Column("session", Text),
+    Column("asked_at", Double, nullable=False, index=True),
+    Column("outcome", Text, nullable=False),
     Column("status", Text, nullable=False),
-    # The little that reports count by. It stands first, so that reading it passes over nothing long.
+    Column("error", JSON(none_as_null=True)),
+    # The little that reports and histories need. It stands first, so that reading it passes over nothing long.
     Column("outline", JSON, nullable=False),
-    # Both are null once the turn's text is erased.
+    # These four are null once the turn's text is erased.
+    Column("answer", Text),
+    Column("feedback", JSON(none_as_null=True)),
     Column("reply", JSON(none_as_null=True)),
     Column("record", JSON(none_as_null=True)),
+    Column("spans", JSON, nullable=False),
     Index("turns_by_time", "tenant", "asked_at"),
+    Index("turns_by_owner", "tenant", "owner", "session"),
+)
+
+# The prompt templates that turns were run with.
+templates = Table(
+    "templates",
+    schema,
+    Column("version", Text, primary_key=True),
+    Column("sources", JSON, nullable=False),
+)
+
+sessions = _keyed(
+    "sessions",
+    Column("tenant", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("updated_at", Double, nullable=False),
+    UniqueConstraint("tenant", "owner", "id"),
+)
+
+snapshots = _keyed(
+    "snapshots",
+    _part_of("session", "sessions"),
+    Column("id", Text, nullable=False, unique=True),
+    Column("parent", BigInteger),
+    Column("turn", _Key, ForeignKey("turns.key", ondelete="SET NULL"), index=True),
+    Column("made_at", Double, nullable=False),
+    # For state, artifacts and attachments: the key in `session_items` for each name.
+    Column("holds", JSON, nullable=False),
+    Index("snapshots_in_order", "session", "key"),
+)
+
+session_items = _keyed(
+    "session_items",
+    _part_of("session", "sessions", index=True),
+    Column("text", Text, nullable=False),
+)
+
+# Runs of `eval regress`: names, verdicts and timings, and no text of any answer.
+regression_runs = _keyed(
+    "regression_runs",
+    Column("tenant", Text, nullable=False),
+    Column("dataset", Text, nullable=False),
+    Column("run", JSON, nullable=False),
+    Index("runs_by_dataset", "tenant", "dataset", "key"),
 )
 
 # The documents whose text a turn holds. The link outlives the document, so it is no foreign key.
+# `restricted` also becomes true if the document is restricted when it is deleted.
 turn_sources = Table(
     "turn_sources",
     schema,
@@ -192,11 +246,15 @@ turn_sources = Table(
     Column("document", BigInteger, primary_key=True, index=True),
     Column("version", Integer, primary_key=True),
     Column("cited", Boolean, nullable=False),
+    # Null if the document was gone before the turn ended.
+    Column("collection", BigInteger),
+    Column("name", Text, index=True),
     # As the document was then. The digest is empty if it had changed before the turn ended.
     Column("digest", Text, nullable=False),
     Column("restricted", Boolean, nullable=False),
 )
 
+# In these two, `cited` is false where the turn holds the text only in its history.
 # For each tool with readers whose result or call a turn holds, those readers.
 turn_readers = Table(
     "turn_readers",
@@ -204,6 +262,7 @@ turn_readers = Table(
     _part_of("turn", "turns", primary_key=True),
     Column("tool", Text, primary_key=True),
     Column("reader", Text, primary_key=True),
+    Column("cited", Boolean, nullable=False),
 )
 
 # The memories whose text a turn holds.
@@ -212,6 +271,7 @@ turn_memories = Table(
     schema,
     _part_of("turn", "turns", primary_key=True),
     Column("memory", Text, primary_key=True, index=True),
+    Column("cited", Boolean, nullable=False),
 )
 
 memories = _keyed(

@@ -59,7 +59,7 @@ class _KnowledgeSearch(Tool):
         search, text = inquiry.search, arguments["query"]
         scope, rewrite = Scope.of(inquiry.principal, search.filter, search.day), search.rewrite
         queries = [
-            Query(scope, name, text, cast(Mode, search.mode), search.limit, search.rerank)
+            Query(scope, name, text, cast(Mode, search.mode), search.limit, search.rerank, context=search.context)
             for name in search.collections
         ]
         found = await asyncio.gather(*(self._finder.find(query, rewrite) for query in queries))

@@ -39,8 +39,8 @@ def decide(service, answer, approved=True, principal=ADA):
 def test_approving_resumes_the_turn_after_a_restart(shop, lights, loopback, stream):
     paused = waiting(shop, lights(DIM), stream=stream)
     assert loopback.requests == []
-    answer = decide(service := lights(DONE), paused)
-    assert (answer.turn_id, answer.answer, len(service.llm.prompts)) == (paused.turn_id, DONE, 1)
+    answer = decide(lights(DONE), paused)
+    assert (answer.turn_id, answer.answer, answer.attempts) == (paused.turn_id, DONE, 1)
     assert [(each.method, json.loads(each.body)) for each in loopback.requests] == [
         ("POST", {"percent": 40, "by": "ada"})
     ]

@@ -67,7 +67,7 @@ def test_a_sentence_is_released_while_the_next_is_written(shop):
     answer = stream(shop, writer)
     assert writer.heard == [FIRST, f" {SECOND}"]
     assert (answer.status, answer.answer, answer.attempts) == ("grounded", f"{FIRST} {SECOND}", 1)
-    assert [each.name for each in writer.events[:3]] == ["status", "evidence", "status"]
+    assert [each.name for each in writer.events[1:4]] == ["status", "evidence", "status"]
 
 
 @pytest.mark.parametrize("repeats", ["", f"{FIRST} "])
@@ -91,11 +91,13 @@ def test_when_every_attempt_fails_the_released_text_is_retracted(shop):
     assert writer.heard == [FIRST, "retract"]
 
 
-def test_a_model_that_drops_takes_its_text_with_it(shop):
+def test_a_model_that_drops_leaves_what_had_passed(shop):
     writer = Writer([f"{FIRST} Refunds", WAIT, LlmUnavailableError("gone")])
+    answer = stream(shop, writer)
+    assert (answer.outcome, answer.answer, writer.heard) == ("interrupted", FIRST, [FIRST])
+    assert (answer.error.code, answer.error.actor, answer.error.step) == ("llm_unavailable", "model", "gate.1")
     with pytest.raises(LlmUnavailableError):
-        stream(shop, writer)
-    assert writer.heard == [FIRST, "retract"]
+        stream(shop, Writer(["Refunds", LlmUnavailableError("gone")]))
 
 
 @pytest.mark.parametrize("opening", ["<think>", ""])

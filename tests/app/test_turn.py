@@ -1,15 +1,7 @@
-import asyncio
-from dataclasses import replace
-
 import pytest
 from sqlalchemy import select
 
-from app.requests import AskRequest
-from app.turn.journal import Journal
-from app.turn.run import run_turn
-from app.turn.world import World
-from groundwell import Principal
-from groundwell.storage.tables import turn_sources, turns
+from groundwell.storage.tables import turn_sources
 from tests.conftest import ScriptedModel
 
 QUESTION = "How long do refunds take?"
@@ -76,12 +68,9 @@ def test_a_greeting_is_acknowledged_in_its_language(shop):
     assert (answer.status, answer.message) == ("acknowledged", "您可以询问任何与文档有关的问题。")
 
 
-def test_a_stored_turn_runs_again_from_its_journal_alone(shop):
+def test_a_stored_turn_is_linked_to_its_documents(shop):
     answer = shop.ask(QUESTION, ScriptedModel(WRONG, RIGHT))
     with shop.service.database.read() as connection:
-        (record,) = connection.scalars(select(turns.c.record))
-        sources = set(connection.scalars(select(turn_sources.c.document)))
-    assert sources == {item.document_key for item in answer.evidence}
-    nothing = replace(shop.service.turn_parts, pool=None, planner=None, catalogue=None, auditor=None)
-    world = World(nothing, Principal(), Journal(record["journal"]))
-    assert asyncio.run(run_turn(AskRequest(**record["request"]), world)) == answer
+        assert set(connection.scalars(select(turn_sources.c.document))) == {
+            each.document_key for each in answer.evidence
+        }

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import field_validator
 
+from corpora.document import Document
 from corpora.readers.limits import Limits
 from groundwell import Call, Declaration, Evidence, Inquiry, Result, Tool
 from groundwell.errors import ToolError
@@ -13,14 +14,17 @@ from groundwell.pool import Pool
 from groundwell.principal import EVERYONE
 from groundwell.text.terms import has_cjk
 from groundwell.tools import Arguments
+from inference.models import Models
 from retrieval.channels.data.options import SourceOptions
 from retrieval.channels.data.rows import as_json
 from retrieval.channels.data.sources import Source
 from retrieval.channels.options import ChannelOptions
+from retrieval.channels.passages import best_passages
 from retrieval.channels.reading import read_files
 
 MAX_DATA = 100_000
 """The characters of a request's `data`, as JSON."""
+_PASSAGES = 3
 _ASKS_THE_TIME = re.compile(
     r"\bwhat(?:'s| is)? (?:the |today's )?(?:current )?(?:time|date|day)(?: is it| is today)?"
     r"(?: (?:right )?now| today)?\W*$|现在几点|现在是什么时间|今天是?(?:几月)?(?:几号|星期几|周几)",
@@ -41,14 +45,22 @@ class DataOptions(ChannelOptions, frozen=True):
 
 
 class DataChannel:
-    def __init__(self, options: DataOptions, sources: Mapping[str, SourceOptions], pool: Pool, limits: Limits) -> None:
+    def __init__(
+        self, options: DataOptions, sources: Mapping[str, SourceOptions], pool: Pool, models: Models, limits: Limits
+    ) -> None:
         self._sources = [Source(name, each) for name, each in sources.items()]
-        self.tools = [_RequestData(), _ImageText(pool, limits), _Clock(options.timezone), *self._sources]
+        self.tools = [
+            _RequestData(),
+            _ImageText(pool, limits),
+            _Attachments(pool, models),
+            _Clock(options.timezone),
+            *self._sources,
+        ]
 
     def calls_for(self, inquiry: Inquiry) -> Sequence[Call]:
         clock = [Call("current_time")] if _ASKS_THE_TIME.search(inquiry.question.replace("’", "'")) else []
         matched = (call for source in self._sources for call in source.calls_for(inquiry.query))
-        return [*matched, *clock, Call("local_data_summary"), Call("image_text")]
+        return [*matched, *clock, Call("local_data_summary"), Call("image_text"), Call("attachment_search")]
 
     def close(self) -> None:
         for source in self._sources:
@@ -111,6 +123,27 @@ class _ImageText(Tool):
         if unread and not evidence:
             raise ToolError(" ".join(unread))
         return Result(evidence, notice=" ".join(unread) or None)
+
+
+class _Attachments(Tool):
+    declaration = _built_in("attachment_search", "What the session's attachments say on the question.", timeout=600)
+
+    def __init__(self, pool: Pool, models: Models) -> None:
+        self._pool = pool
+        self._models = models
+
+    def suits(self, inquiry: Inquiry) -> bool:
+        return bool(inquiry.attachments)
+
+    async def run(self, arguments: Arguments, inquiry: Inquiry) -> Result:
+        attached = [
+            (
+                Evidence(channel="data", trust="user", source=name, text=""),
+                Document(title=name, title_is_name=True, text=text),
+            )
+            for name, text in inquiry.attachments.items()
+        ]
+        return Result(await self._pool.run(lambda: best_passages(inquiry.query, attached, _PASSAGES, self._models)))
 
 
 class _Clock(Tool):

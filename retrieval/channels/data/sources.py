@@ -1,16 +1,15 @@
 """A declared query or HTTP source, as a read-only tool."""
 
-import asyncio
 import contextlib
 import json
 import unicodedata
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Engine
 
 from groundwell import Call, Declaration, Evidence, Inquiry, Result, Tool
+from groundwell.pool import Pool
 from groundwell.tools import Arguments
 from retrieval.channels.data.http_json import picked, send
 from retrieval.channels.data.options import Parameter, SourceOptions
@@ -25,7 +24,7 @@ class Source(Tool):
     def __init__(self, name: str, options: SourceOptions) -> None:
         self._options = options
         # Threads of its own, so that a slow database holds up nothing else.
-        self._threads = ThreadPoolExecutor(_CONNECTIONS, thread_name_prefix=name)
+        self._pool = Pool(_CONNECTIONS, name)
         self.declaration = Declaration(
             name=name,
             effect="readOnly",
@@ -69,7 +68,7 @@ class Source(Tool):
         return "its query runs" if self._options.sql else "it replies"
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._pool.close(wait=False)
         if "_engine" in vars(self):
             self._engine.dispose()
 
@@ -77,10 +76,8 @@ class Source(Tool):
         options = self._options
         if options.sql is None:
             return picked(options, (await send(options, values))[1])
-        work = self._threads.submit(
-            select_rows, self._engine, options.sql, values, options.max_rows + 1, options.timeout
-        )
-        return await asyncio.wrap_future(work)
+        sql, most = options.sql, options.max_rows + 1
+        return await self._pool.run(lambda: select_rows(self._engine, sql, values, most, options.timeout))
 
     @cached_property
     def _engine(self) -> Engine:

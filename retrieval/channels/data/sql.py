@@ -1,13 +1,17 @@
 """Runs a declared query, read-only and within its time."""
 
 import math
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Engine, create_engine, exc, make_url, text
 
 from groundwell.errors import SettingsError, SourceUnavailableError, ToolError
+from groundwell.pool import when_abandoned
 
 _READ_ONLY = {
     "postgresql": ["SET TRANSACTION READ ONLY", "SET LOCAL statement_timeout = {ms}"],
@@ -42,7 +46,7 @@ def select_rows(engine: Engine, sql: str, values: dict[str, Any], most: int, sec
     except exc.SQLAlchemyError as error:
         raise SourceUnavailableError("Its database cannot be reached.") from error
     try:
-        with connection:
+        with connection, _interruptible(connection):
             _restrain(connection, seconds)
             with connection.execute(text(sql), values, execution_options={"stream_results": True}) as result:
                 names = list(result.keys())
@@ -51,6 +55,25 @@ def select_rows(engine: Engine, sql: str, values: dict[str, Any], most: int, sec
                 return [dict(zip(names, row, strict=True)) for row in result.fetchmany(most)]
     except (exc.SQLAlchemyError, OverflowError) as error:
         raise ToolError("Its query failed.") from error
+
+
+@contextmanager
+def _interruptible(connection: Connection) -> Iterator[None]:
+    """Only until the connection goes back to its pool, where another query may take it."""
+    driver, lock = connection.connection.driver_connection, threading.Lock()
+    ways = [getattr(driver, name) for name in ("interrupt", "cancel") if hasattr(driver, name)]
+
+    def interrupt() -> None:
+        with lock, suppress(Exception):
+            for way in ways[:1]:
+                way()
+
+    when_abandoned(lambda: threading.Thread(target=interrupt, daemon=True).start())
+    try:
+        yield
+    finally:
+        with lock:
+            ways.clear()
 
 
 def _restrain(connection: Connection, seconds: float) -> None:

@@ -13,7 +13,7 @@ from corpora.document import storable
 from groundwell import Principal
 from groundwell.errors import ForbiddenError, InvalidInputError, NotFoundError, TooLargeError
 from groundwell.storage.database import Database
-from groundwell.storage.erasure import erase_turns
+from groundwell.storage.erasure import erase_turns, trim_turns
 from groundwell.storage.tables import memories, memory_vectors, turn_memories, turns
 from groundwell.text.language import language_of
 from groundwell.text.terms import words
@@ -114,7 +114,8 @@ class Memories:
 
 def erase_memories(connection: Connection, which: ColumnElement[bool]) -> None:
     holding = select(turn_memories.c.turn).where(turn_memories.c.memory.in_(select(memories.c.id).where(which)))
-    erase_turns(connection, turns.c.key.in_(holding))
+    trim_turns(connection, turns.c.key.in_(holding.where(~turn_memories.c.cited)), lambda _: False)
+    erase_turns(connection, turns.c.key.in_(holding.where(turn_memories.c.cited)))
     connection.execute(delete(memories).where(which))
 
 

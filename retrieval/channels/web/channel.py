@@ -2,23 +2,27 @@
 
 import asyncio
 import contextlib
+import mimetypes
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlsplit
 
-from corpora.document import Document, storable
+from corpora.document import Document, Reading, storable
+from corpora.readers.kinds import is_readable
 from corpora.readers.limits import Limits
-from groundwell import Call, Declaration, GroundwellError, Inquiry, Result, Tool, takes
+from groundwell import Call, Declaration, Evidence, GroundwellError, Inquiry, Result, Tool, takes
 from groundwell.errors import ToolError
 from groundwell.pool import Pool
 from groundwell.text.links import links_in, without_links
 from groundwell.tools import Arguments
 from inference.models import Models
+from retrieval.channels.passages import best_passages
+from retrieval.channels.reading import read_files
 from retrieval.channels.web.engines import search
 from retrieval.channels.web.guard import GuardedClient, Page
 from retrieval.channels.web.options import WebOptions
-from retrieval.channels.web.passages import best_passages, read_pages
 
 _LISTINGS = 8
 _SHARE_FOR_PAGES = 0.4
@@ -64,8 +68,12 @@ class _WebTool(Tool):
         )
 
     async def _ranked(self, question: str, documents: list[tuple[str, Document]], inquiry: Inquiry) -> Result:
-        most = self._options.passages
-        return Result(await self._pool.run(lambda: best_passages(question, documents, most, inquiry.now, self._models)))
+        origin, most = Evidence(channel="web", trust="external", as_of=inquiry.now, text=""), self._options.passages
+        placed = [(replace(origin, source=url, url=url), document) for url, document in documents]
+        return Result(await self._pool.run(lambda: best_passages(question, placed, most, self._models)))
+
+    async def _read(self, pages: Sequence[Page]) -> list[Reading]:
+        return await self._pool.run(lambda: read_files([(_file_name(each), each.body) for each in pages], self._limits))
 
 
 class _WebSearch(_WebTool):
@@ -85,7 +93,7 @@ class _WebSearch(_WebTool):
         first, seconds = list(documents)[: self._options.pages], (deadline - time.monotonic()) * _SHARE_FOR_PAGES
         fetched = zip(first, await asyncio.gather(*(self._page(url, seconds) for url in first)), strict=True)
         pages = {url: page for url, page in fetched if page}
-        readings = await self._pool.run(lambda: read_pages(list(pages.values()), self._limits))
+        readings = await self._read(list(pages.values()))
         for url, reading in zip(pages, readings, strict=True):
             if reading.documents and len((read := reading.documents[0]).text) >= len(documents[url].text):
                 documents[url] = replace(read, title=documents[url].title) if read.title_is_name else read
@@ -105,8 +113,14 @@ class _FetchUrl(_WebTool):
 
     async def run(self, arguments: Arguments, inquiry: Inquiry) -> Result:
         page = await self._client.fetch(arguments["url"])
-        (reading,) = await self._pool.run(lambda: read_pages([page], self._limits))
+        (reading,) = await self._read([page])
         if not reading.documents:
             raise ToolError(f"The page {'; '.join(reading.problems) or 'has no text'}.")
         documents = [(page.url, replace(each, title="") if each.title_is_name else each) for each in reading.documents]
         return await self._ranked(without_links(inquiry.query), documents, inquiry)
+
+
+def _file_name(page: Page) -> str:
+    """The media type chooses the reader, and failing that the address does."""
+    declared = f"page{mimetypes.guess_extension(page.media_type) or ''}"
+    return next((each for each in (declared, urlsplit(page.url).path) if is_readable(each)), "page.html")

@@ -57,21 +57,58 @@ def upgrade() -> None:
     )
     op.create_index("memories_by_user", "memories", ["tenant", "user"], unique=False)
     op.create_table(
+        "regression_runs",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("dataset", sa.Text(), nullable=False),
+        sa.Column("run", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("runs_by_dataset", "regression_runs", ["tenant", "dataset", "key"], unique=False)
+    op.create_table(
+        "sessions",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("tenant", "owner", "id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "templates",
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("sources", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("version"),
+    )
+    op.create_table(
         "turns",
         sa.Column("key", _Key, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("trace_id", sa.Text(), nullable=False),
         sa.Column("tenant", sa.Text(), nullable=False),
         sa.Column("user", sa.Text(), nullable=True),
         sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("session", sa.Text(), nullable=True),
         sa.Column("asked_at", sa.Double(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("error", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("outline", sa.JSON(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("feedback", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("reply", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("record", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("spans", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_index(op.f("ix_turns_asked_at"), "turns", ["asked_at"], unique=False)
+    op.create_index(op.f("ix_turns_trace_id"), "turns", ["trace_id"], unique=False)
+    op.create_index("turns_by_owner", "turns", ["tenant", "owner", "session"], unique=False)
     op.create_index("turns_by_time", "turns", ["tenant", "asked_at"], unique=False)
     op.create_table(
         "vectors",
@@ -177,9 +214,37 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("memory", "fingerprint"),
     )
     op.create_table(
+        "session_items",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("session", _Key, nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["session"], ["sessions.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_session_items_session"), "session_items", ["session"], unique=False)
+    op.create_table(
+        "snapshots",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("session", _Key, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("parent", sa.BigInteger(), nullable=True),
+        sa.Column("turn", _Key, nullable=True),
+        sa.Column("made_at", sa.Double(), nullable=False),
+        sa.Column("holds", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["session"], ["sessions.key"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_snapshots_turn"), "snapshots", ["turn"], unique=False)
+    op.create_index("snapshots_in_order", "snapshots", ["session", "key"], unique=False)
+    op.create_table(
         "turn_memories",
         sa.Column("turn", _Key, nullable=False),
         sa.Column("memory", sa.Text(), nullable=False),
+        sa.Column("cited", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("turn", "memory"),
     )
@@ -189,6 +254,7 @@ def upgrade() -> None:
         sa.Column("turn", _Key, nullable=False),
         sa.Column("tool", sa.Text(), nullable=False),
         sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("cited", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("turn", "tool", "reader"),
     )
@@ -198,12 +264,15 @@ def upgrade() -> None:
         sa.Column("document", sa.BigInteger(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("cited", sa.Boolean(), nullable=False),
+        sa.Column("collection", sa.BigInteger(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=True),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("restricted", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("turn", "document", "version"),
     )
     op.create_index(op.f("ix_turn_sources_document"), "turn_sources", ["document"], unique=False)
+    op.create_index(op.f("ix_turn_sources_name"), "turn_sources", ["name"], unique=False)
     op.create_table(
         "chunks",
         sa.Column("key", _Key, nullable=False),

@@ -1,0 +1,1 @@
+"""Runs regression cases, and keeps and shows how releases have fared."""

@@ -1,0 +1,67 @@
+"""A regression case: a question, and what should come of it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field
+
+from app.replay.live import Script
+from app.replay.masking import masked
+from app.replay.recording import Recording
+from app.replies import Answer, Status
+from audit.claims import without_markers
+from groundwell.errors import InvalidInputError
+
+
+class ExpectedCall(BaseModel, frozen=True, extra="forbid"):
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
+class Behaviour(BaseModel, frozen=True, extra="forbid"):
+    """`calls` leaves out the lookups that are made with every question. With no `calls`, any will do."""
+
+    status: Status
+    answer: str | None = None
+    calls: list[ExpectedCall] | None = None
+
+    @classmethod
+    def of(cls, reply: Answer) -> Self:
+        made = [ExpectedCall(tool=each.tool, arguments=each.arguments) for each in reply.tools if each.state == "done"]
+        made += [ExpectedCall(tool=reply.approval.tool, arguments=reply.approval.arguments)] if reply.approval else []
+        answer = (
+            reply.answer
+            and re.sub(r" +(?=[.,。，]|$)| (?= )", "", without_markers(reply.answer), flags=re.MULTILINE).strip()
+        )
+        return cls(status=reply.status, answer=answer, calls=[each for each in made if each.tool not in _ROUTINE])
+
+
+_ROUTINE = ("knowledge_search", "memory_get", "web_search", "attachment_search")
+
+
+class RegressionCase(BaseModel, frozen=True, extra="forbid", serialize_by_alias=True):
+    """One that is `known_to_fail` is no regression until it has once passed. `steps` are the names of its spans."""
+
+    schema_: Literal["groundwell.case.v1"] = Field("groundwell.case.v1", alias="schema")
+    tags: list[str] = []
+    known_to_fail: bool = False
+    script: Script
+    expected: Behaviour
+    steps: list[str] = []
+
+
+def case_from(
+    recording: Recording, steps: list[str], tags: list[str], correction: str | None, patterns: Sequence[re.Pattern[str]]
+) -> RegressionCase:
+    """`correction` is the answer that the turn should have given; empty if it should have abstained."""
+    if correction is not None:
+        expected = Behaviour(status="grounded" if correction else "abstained", answer=correction or None)
+    elif recording.reply is None or recording.outcome == "interrupted":
+        raise InvalidInputError("That turn did not finish. Say with --expect what it should have answered.")
+    else:
+        expected = Behaviour.of(recording.reply)
+    case = RegressionCase(
+        tags=tags, known_to_fail=correction is not None, script=Script.of(recording), expected=expected, steps=steps
+    )
+    return RegressionCase.model_validate(masked(case.model_dump(mode="json"), patterns))

@@ -1,0 +1,102 @@
+import asyncio
+
+import pytest
+
+from app.archive import read_turn
+from app.requests import ReportRequest
+from app.sessions.views import read_session
+from groundwell import Call, Principal
+from groundwell.errors import NotFoundError
+from tests.conftest import ADA, OPERATOR, ScriptedModel
+
+BO = Principal(user="bo")
+
+
+@pytest.fixture
+def talkative(shop):
+    """With content in its traces."""
+    return lambda *replies, **settings: shop.open(
+        ScriptedModel(*replies) if replies else None, traces={"content": True}, **settings
+    )
+
+
+def report(site):
+    return site.service.report(ReportRequest(), OPERATOR)
+
+
+def test_deleting_a_session_erases_its_text(shop, talkative):
+    service = talkative("Zanzibar is far [1].")
+    service.sessions.change(ADA, "s", "attachments", "a", lambda _: "Quixotic plans.")
+    shop.ask("Is Zanzibar far?", principal=ADA, service=service, session_id="s")
+    shop.ask("Is Tahiti far?", principal=BO, session_id="s")
+    asyncio.run(service.delete_session(ADA, "s"))
+    assert [word in shop.stored_bytes() for word in (b"Zanzibar", b"Quixotic", b"Tahiti")] == [False, False, True]
+    assert report(shop).summary.answers == 2
+
+
+def test_erasing_a_user_erases_their_turns_sessions_and_memories(shop, talkative):
+    zelda = Principal(user="zelda@example.test")
+    for message, session in (("Remember that I live in Zanzibar.", "s"), ("Is Quixote about?", None)):
+        shop.ask(message, principal=zelda, service=talkative(), session_id=session)
+    shop.ask("Is Tahiti far?", principal=Principal("other", zelda.user), data={"a": 1})
+    assert shop.run("erase", "--user", zelda.user).returncode == 0
+    assert [word in shop.stored_bytes() for word in (b"Zanzibar", b"Quixote", b"Tahiti")] == [False, False, True]
+    shop.service.eraser.user("other", zelda.user)
+    assert b"zelda" not in shop.stored_bytes()
+
+
+@pytest.mark.parametrize("deleted_first", [False, True])
+def test_purging_a_document_erases_its_text_and_no_other(shop, talkative, deleted_first):
+    shop.index({"vault.md": "The vault's code word is xylophone."})
+    shop.search("vault", mode="hashLexical")
+    shop.ask("What is the vault's code word?", principal=ADA, service=talkative(), session_id="s")
+    model = talkative(
+        Call("knowledge_search", {"query": "xylophone"}),
+        "It is xylophone and 7.",
+        "Refunds are issued within 14 days [1].",
+    )
+    kept = shop.ask("How long do refunds take?", principal=ADA, service=model, session_id="s")
+    shop.ask("Where is the gym?", principal=ADA, service=talkative("NO_ANSWER"), session_id="s", mode="bm25")
+    if deleted_first:
+        shop.index({"vault.md": None}, prune=True)
+    assert b"xylophon" in shop.stored_bytes()
+    shop.service.delete_document(OPERATOR, "default", "vault.md", purge=True)
+    assert b"xylophon" not in shop.stored_bytes()
+    assert (shop.found("refunds"), shop.found("vault"), shop.found("gym", mode="embedding")) == (
+        ["refunds.md"],
+        [],
+        ["gym.md", "refunds.md"],
+    )
+    with shop.service.database.read() as connection:
+        said = [each.content for each in read_session(connection, ADA, "s", None).messages]
+        assert said[:4] == ["What is the vault's code word?", None, "How long do refunds take?", kept.answer]
+        assert read_turn(connection, ADA, kept.turn_id).reply.cited == kept.cited
+    with pytest.raises(NotFoundError):
+        shop.service.delete_document(OPERATOR, "default", "none.md", purge=True)
+
+
+def test_forgetting_reaches_the_later_turns_of_a_session(shop, talkative):
+    shop.ask("Remember that I live in Zanzibar.", principal=ADA, service=talkative(), session_id="s")
+    shop.ask(
+        "How long do refunds take?",
+        principal=ADA,
+        service=talkative("Refunds are issued within 14 days [1]."),
+        session_id="s",
+    )
+    shop.ask("And is it far?", principal=ADA, session_id="t")
+    shop.service.memories.forget(ADA)
+    assert b"anzibar" not in shop.stored_bytes()
+    assert [each.answer for each in report(shop).entries if each.answer] == ["Refunds are issued within 14 days [1]."]
+
+
+def test_a_subject_that_was_carried_over_is_erased_with_its_memory(shop):
+    for message in ("Remember that I live in Zanzibar.", "Is it far?", "And its climate?"):
+        shop.ask(message, principal=ADA, session_id="s")
+    shop.service.memories.forget(ADA)
+    assert b"anzibar" not in shop.stored_bytes()
+
+
+def test_turns_are_kept_until_their_period_ends(shop):
+    shop.ask("Is Zanzibar far?", principal=ADA, session_id="s")
+    assert [shop.open(sessions={"retention_days": days}).eraser.expired() for days in (None, 1, 1e-9)] == [0, 0, 1]
+    assert (b"Zanzibar" in shop.stored_bytes(), report(shop).summary.answers) == (False, 0)
