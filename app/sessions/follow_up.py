@@ -7,17 +7,16 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from app.sessions.history import Exchange
-from app.sessions.subject import leans_on_history
+from app.sessions.subject import BRIEF, leans_on_history, size_of
 from audit.claims import without_markers
 from groundwell.errors import LlmUnavailableError
-from groundwell.text.terms import content_terms, has_cjk
+from groundwell.text.terms import content_terms
 from groundwell.tools import Context
 from inference.chat import ChatModel, Message, parsed
 from inference.prompts import Prompts
 
 _OF_THE_ANSWER = 200
 _OF_THE_QUESTION = 500
-_BRIEF = 3
 _EXCHANGES_SHOWN = 3
 _WEIGHTS = {(True, True): 2.0, (True, False): 1.0, (False, True): 0.6}
 """By whether the question refers back, and whether it is brief. One that does neither is searched alone."""
@@ -28,8 +27,7 @@ def context_for(question: str, exchanges: Sequence[Exchange], resolved: str = ""
     """`resolved` is the question as a model has made it stand alone."""
     if resolved:
         return Context(resolved, _RESOLVED_WEIGHT) if resolved != question else None
-    # Chinese has a term for each character and each pair.
-    brief = len(content_terms(question)) <= _BRIEF * (3 if has_cjk(question) else 1)
+    brief = size_of(question) <= BRIEF
     if not exchanges or (weight := _WEIGHTS.get((leans_on_history(question), brief))) is None:
         return None
     last = exchanges[-1]

@@ -4,12 +4,14 @@ import json
 import time
 import uuid
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, and_, bindparam, insert, select, update
 
 from app.access.visibility import rests_on_forbidden_text
 from app.sessions.history import REACH, Exchange, Recollection, worth_recalling
+from corpora.scope import Scope
 from groundwell import Principal
 from groundwell.errors import ConflictError, NotFoundError, TooLargeError
 from groundwell.storage.database import Database
@@ -24,6 +26,7 @@ _OF_SESSION = select(snapshots).where(snapshots.c.session == bindparam("session"
 _NEWEST = _OF_SESSION.order_by(snapshots.c.key.desc()).limit(1)
 _NAMED = _OF_SESSION.where(snapshots.c.id == bindparam("id"))
 _TREE = _OF_SESSION.with_only_columns(snapshots.c.key, snapshots.c.parent, snapshots.c.turn)
+_KEY = select(sessions.c.key).filter_by(tenant=bindparam("tenant"), owner=bindparam("owner"), id=bindparam("id"))
 _EXISTS = select(1).where(sessions.c.key == bindparam("session"))
 _TOUCH = update(sessions).where(sessions.c.key == bindparam("session")).values(updated_at=bindparam("now"))
 
@@ -45,9 +48,8 @@ class Sessions:
         with self._database.read() as connection:
             if (session := _key(connection, principal, session_id)) is not None:
                 leaf = self._leaf(connection, session, snapshot_id)
-                columns = select(turns.c.key, turns.c.outline, turns.c.answer, rests_on_forbidden_text(principal))
                 keys = turns_up_to(connection, session, leaf)[-REACH:]
-                rows = {row.key: row for row in connection.execute(columns.where(turns.c.key.in_(keys)))}
+                rows = {row.key: row for row in connection.execute(_exchanges(Scope.of(principal)), {"keys": keys})}
                 exchanges = [
                     Exchange(
                         outline["question"],
@@ -143,8 +145,15 @@ def texts_of(connection: Connection, keys: Mapping[str, int]) -> dict[str, str]:
     return {name: texts[key] for name, key in keys.items() if key in texts}
 
 
+@lru_cache(maxsize=256)
+def _exchanges(scope: Scope) -> Select[*tuple[Any, ...]]:
+    """Building this takes longer than running it."""
+    columns = select(turns.c.key, turns.c.outline, turns.c.answer, rests_on_forbidden_text(scope.principal))
+    return columns.where(turns.c.key.in_(bindparam("keys", expanding=True)))
+
+
 def _key(connection: Connection, principal: Principal, session_id: str) -> int | None:
-    key: int | None = connection.scalar(select(sessions.c.key).where(owned_by(principal), sessions.c.id == session_id))
+    key: int | None = connection.scalar(_KEY, {"tenant": principal.tenant, "owner": principal.owner, "id": session_id})
     return key
 
 

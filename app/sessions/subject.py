@@ -13,13 +13,18 @@ _REFERS = re.compile(
     r"\b(?:its|they|them|their|these|those|he|she|his|her|him|the same|(?:that|this|which|other) ones?)\b"
     r"|(?<!time is )(?<!day is )\bit\b(?! (?:is |'s )?(?:possible|allowed|ok|okay|true|take to))"
     r"|\b(?:this|that|there)\b(?=\W*$| (?:is|was|cost|take|mean|work|apply|include))"
-    r"|^(?:is|was|does|did) (?:this|that)\b"
     r"|[它他她该]|[这那](?:个|款|种|些|里)",
     re.IGNORECASE,
 )
 _FILLER = frozenset(content_terms("mean one ones same ok okay then 那 那么 还有"))
-_BRIEF = 3
+BRIEF = 3
+_BEFORE_A_PRONOUN = 2
 _LONGEST = 300
+
+
+def size_of(text: str) -> float:
+    """In content words. Chinese has a term for each character and each pair."""
+    return len(set(content_terms(text)) - _FILLER) / (3 if has_cjk(text) else 1)
 
 
 def leans_on_history(question: str) -> bool:
@@ -32,6 +37,7 @@ def carried_over(question: str, earlier: str) -> str:
         return question
     earlier, own = earlier[:_LONGEST], _subjects(question)
     theirs, asked = _subjects(earlier), set(content_terms(question)) - _FILLER
+    refers = _REFERS.search(question)
     if own:
         only_names = asked <= set(content_terms(" ".join(own))) or (
             has_cjk(question) and len(question) <= len(own[0]) + 4
@@ -39,13 +45,13 @@ def carried_over(question: str, earlier: str) -> str:
         rivals = [each for each in theirs if _is_a_code(each) == _is_a_code(own[0])]
         if only_names and rivals:
             return earlier.replace(rivals[0], own[0])
-        if not only_names and not _REFERS.search(question):
+        if not only_names and not refers:
             return question
-    elif len(asked) > _BRIEF and not _REFERS.search(question):
+    # In a longer question, "it" or "they" mostly stands for something in that question itself.
+    before = question[: refers.start()] if refers else ""
+    if size_of(before) > _BEFORE_A_PRONOUN or size_of(question) > BRIEF + bool(refers):
         return question
-    carried = [
-        each for each in theirs or _topic(earlier, bool(_REFERS.search(question) or own)) if each not in question
-    ]
+    carried = [each for each in theirs or _topic(earlier, bool(refers or own)) if each not in question]
     stem = question.rstrip(" ?？.。")
     return f"{stem} ({' '.join(carried)}){question[len(stem) :]}" if carried else question
 

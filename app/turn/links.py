@@ -14,6 +14,7 @@ _LINKS = (turn_sources, turn_readers, turn_memories)
 _DOCUMENTS = select(*documents.c["key", "collection", "id", "version", "digest", "restricted"]).where(
     documents.c.key.in_(bindparam("keys", expanding=True))
 )
+_UNSAID = select(1).where(turns.c.key.in_(bindparam("turns", expanding=True)), turns.c.answer.is_(None))
 _CITED_BY = {
     table: select(table).where(table.c.turn.in_(bindparam("turns", expanding=True)), table.c.cited) for table in _LINKS
 }
@@ -46,8 +47,7 @@ def link(connection: Connection, turn: int, world: World, reply: Answer | None, 
         erase_turns(connection, this)
     gone = {each["document"] for each in own[turn_sources] if each["collection"] is None}
     answered = [each.turn for each in world.recollection.exchanges if each.turn and each.answer]
-    unsaid = select(turns.c.key).where(turns.c.key.in_(answered), turns.c.answer.is_(None))
-    if gone or (answered and connection.scalar(unsaid)):
+    if gone or (answered and connection.scalar(_UNSAID, {"turns": answered})):
         trim_turns(connection, this, lambda item: item["document_key"] in gone)
 
 

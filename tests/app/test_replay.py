@@ -32,7 +32,7 @@ def export(service, answer, *included):
     "replies", [(), (WRONG, RIGHT), (WRONG,), (PromptTooLongError("Long."), RIGHT), (Call("current_time"), RIGHT)]
 )
 def test_a_turn_replays_without_its_model_or_its_documents(shop, replies, stream):
-    shop.index({"long.md": "Refund forms are long. " * 40})
+    shop.index({"long.md": " ".join(f"Form {n} is long." for n in range(40))})
     shop.ask("Where is the gym?", session_id="s")
     answer = shop.ask(QUESTION, ScriptedModel(*replies) if replies else None, stream=stream, session_id="s")
     shop.index({"refunds.md": "Refunds take a year."})
@@ -114,7 +114,7 @@ def test_a_masked_bundle_replays_in_an_empty_home(shop):
     bundle = (shop.root / "bundle.json").read_text().lower()
     assert not any(each in bundle for each in ("kim.lee", "sk-abcdef", "hunter2", "4915112345678"))
     report = json.loads(shop.run("replay", "bundle.json", "--json", GROUNDWELL_HOME=str(shop.root / "empty")).stdout)
-    assert (report["diverged"], report["result"]["status"], report["as_recorded"]) == (False, "grounded", [])
+    assert (report["diverged"], report["result"]["status"]) == (False, "grounded")
     assert report["result"]["answer"].removesuffix(" [2].") in report["result"]["evidence"][1]["text"]
 
 

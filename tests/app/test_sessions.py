@@ -183,7 +183,12 @@ def test_a_model_makes_a_follow_up_stand_alone_for_the_search(handbook):
 
 @pytest.mark.parametrize(
     "question",
-    ["What time is it?", "Is it possible to work from home?", "And how long do refunds for bank transfers take?"],
+    [
+        "What time is it?",
+        "Where can people report a scam that they have met?",
+        "Is it possible to work from home?",
+        "And how long do refunds for bank transfers take?",
+    ],
 )
 def test_a_question_with_its_own_subject_stays_as_it_is(question):
     assert carried_over(question, "How much does the X200 cost?") == question
