@@ -97,13 +97,8 @@ class Approvals:
             _mark(connection, approval_id, "finished")
             return not connection.execute(_rows(principal).where(approvals.c.id == approval_id)).one().withheld
 
-    def interrupt(self, approval_id: str, journal: Journal) -> None:
-        """Keeps what has been done, so that deciding again finishes the turn and runs nothing twice."""
-        journal.forget_last_errors()
-        turn = turns.c.key == select(approvals.c.turn).where(approvals.c.id == approval_id).scalar_subquery()
+    def interrupt(self, approval_id: str) -> None:
         with self._database.write() as connection:
-            if record := connection.scalar(select(turns.c.record).where(turn)):
-                connection.execute(update(turns).where(turn).values(record=record | journal.dump()))
             _mark(connection, approval_id, "interrupted")
 
 

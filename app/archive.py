@@ -134,7 +134,8 @@ def span_info(span: dict[str, Any], *, content: bool) -> SpanInfo:
 def _info(row: Any) -> dict[str, Any]:
     outline, shown = row.outline, not row.withheld
     return (
-        {name: getattr(row, name) for name in ("id", "trace_id", "user", "asked_at", "outcome", "status", "error")}
+        {name: getattr(row, name) for name in ("id", "trace_id", "user", "asked_at", "outcome", "status")}
+        | {"error": row.error if shown or not row.error else row.error | {"message": ""}}
         | {name: outline[name] for name in ("model", "strictness", "codes")}
         | {"session_id": row.session, "withheld": row.withheld, "answer": row.answer if shown else None}
         | {"question": outline["question"] or None if shown else None}

@@ -1,13 +1,15 @@
 """Removes text for good: from turns, traces, reports and sessions, and from the files on disk."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, or_, select, update
 
 from app.indexing import Indexer
 from app.sessions.store import owned_by
 from corpora.catalogue import no_such_document
-from corpora.collections import find_collection
+from corpora.collections import all_collections
 from corpora.edits import delete_document
 from corpora.embedding import drop_unused_vectors
 from groundwell import Principal
@@ -27,43 +29,37 @@ class Eraser:
         self._retention_days = retention_days
 
     def session(self, principal: Principal, session_id: str) -> None:
-        asked = and_(
-            turns.c.tenant == principal.tenant, turns.c.owner == principal.owner, turns.c.session == session_id
-        )
-        with self._database.write() as connection:
+        theirs = and_(turns.c.tenant == principal.tenant, turns.c.owner == principal.owner)
+        with self._erasing() as connection:
             if not connection.execute(
                 delete(sessions).where(owned_by(principal), sessions.c.id == session_id)
             ).rowcount:
-                raise NotFoundError("There is no such session.")
-            _erase(connection, asked)
-        self._database.scrub()
+                raise NotFoundError(f"{principal.user or 'This caller'} has no such session.")
+            _erase(connection, and_(theirs, turns.c.session == session_id))
 
-    def user(self, tenant: str, user: str) -> None:
-        """Their sessions, memories and turns. The turns are still counted, as nobody's."""
+    def user(self, tenant: str, user: str) -> int:
+        """Their sessions, memories and turns, and how many those are. The turns are still counted, as nobody's."""
         principal = Principal(tenant, user)
         ours = select(turns.c.key).where(turns.c.tenant == tenant)
         decided = and_(approvals.c.decided_by == principal.owner, approvals.c.turn.in_(ours))
-        with self._database.write() as connection:
-            connection.execute(delete(sessions).where(owned_by(principal)))
-            connection.execute(delete(memories).where(memories.c.tenant == tenant, memories.c.user == user))
+        theirs = and_(turns.c.tenant == tenant, turns.c.owner == principal.owner)
+        with self._erasing() as connection:
+            count = connection.execute(delete(sessions).where(owned_by(principal))).rowcount
+            count += connection.execute(delete(memories).filter_by(tenant=tenant, user=user)).rowcount
             connection.execute(update(approvals).where(decided).values(decided_by=_NOBODY))
-            _erase(
-                connection, and_(turns.c.tenant == tenant, turns.c.owner == principal.owner), user=None, owner=_NOBODY
-            )
-        self._database.scrub()
+            return count + _erase(connection, theirs, user=None, owner=_NOBODY)
 
     def document(self, principal: Principal, name: str, document_id: str) -> None:
-        """Also one that is already deleted. The collection's indexes are built again, without embedding."""
-        with self._database.write() as connection:
-            collection = find_collection(connection, principal.tenant, name)
-            held = select(documents.c.key).where(
-                documents.c.collection == collection.key, documents.c.id == document_id
-            )
-            named = and_(turn_sources.c.collection == collection.key, turn_sources.c.name == document_id)
-            linked = select(turn_sources.c.document).where(or_(named, turn_sources.c.document.in_(held)))
-            keys = set(connection.scalars(linked))
+        """Also one that is already deleted, or whose collection is. The indexes are built again, without embedding."""
+        with self._erasing() as connection:
+            found = [each for each in all_collections(connection, principal.tenant) if each.name == name]
+            here = documents.c.collection.in_([each.key for each in found])
+            held = select(documents.c.key).where(here, documents.c.id == document_id)
+            named = and_(turn_sources.c.collection == name, turn_sources.c.name == document_id)
+            linked = select(turn_sources.c.document).join(turns).where(turns.c.tenant == principal.tenant)
+            keys = set(connection.scalars(linked.where(or_(named, turn_sources.c.document.in_(held)))))
             if connection.scalar(held):
-                delete_document(connection, collection.key, document_id)
+                delete_document(connection, found[0].key, document_id)
             elif not keys:
                 raise no_such_document(document_id)
             holding = turns.c.key.in_(select(turn_sources.c.turn).where(turn_sources.c.document.in_(keys)))
@@ -71,8 +67,8 @@ class Eraser:
             # What is left of those turns has none of its text, so who may read that no longer matters.
             connection.execute(update(turn_sources).where(turn_sources.c.document.in_(keys)).values(restricted=False))
             drop_unused_vectors(connection, principal.tenant)
-        self._indexer.searcher.indexes(collection).rebuild()
-        self._database.scrub()
+        for collection in found:
+            self._indexer.searcher.indexes(collection).rebuild()
 
     def expired(self) -> int:
         """Deletes the turns, and the idle sessions, that are past the retention period. Returns how many turns."""
@@ -86,7 +82,16 @@ class Eraser:
             self._database.scrub()
         return count
 
+    @contextmanager
+    def _erasing(self) -> Iterator[Connection]:
+        """The log is emptied even if nothing is found, so that asking again finishes an erasure that could not."""
+        try:
+            with self._database.write() as connection:
+                yield connection
+        finally:
+            self._database.scrub()
 
-def _erase(connection: Connection, which: ColumnElement[bool], **values: str | None) -> None:
+
+def _erase(connection: Connection, which: ColumnElement[bool], **values: str | None) -> int:
     erase_turns(connection, which)
-    connection.execute(update(turns).where(which).values(session=None, **values))
+    return connection.execute(update(turns).where(which).values(session=None, **values)).rowcount

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from groundwell.errors import ModelUnavailableError
 from groundwell.pool import Pool
+from groundwell.redaction import redacted_text
 from groundwell.tracing import code_of
 from inference.models import Models
 
@@ -54,7 +55,7 @@ class Readiness:
         """After a failure, asking is what makes it try again."""
         if self._standing.code and self._warming and self._warming.done():
             self.start()
-        if self._standing.state == "starting" and (
+        if self._standing.state in ("starting", "model_missing") and (
             coming := [name for name, state in self._models.states().items() if state == "downloading"]
         ):
             return Standing(state="downloading", detail=f"Downloading and preparing {coming[0]}.")
@@ -66,7 +67,7 @@ class Readiness:
             found = Standing(state="ready", detail="Requests are served at full speed.")
         except Exception as error:
             state: State = "model_missing" if isinstance(error, ModelUnavailableError) else "error"
-            found = Standing(state=state, detail=str(error), code=code_of(error))
+            found = Standing(state=state, detail=redacted_text(str(error)), code=code_of(error))
         if self._standing.state != "stopping":
             self._note(found)
 

@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from app.replies import Status
 from audit.case import Case
 from audit.options import Strictness
 from audit.report import IssueCode
@@ -116,7 +117,7 @@ class SearchRequest(_Searching, frozen=True):
 
 def _small(data: Any) -> Any:
     if len(json.dumps(data, ensure_ascii=False, allow_nan=False)) > MAX_DATA:
-        raise ValueError(f"is longer than {MAX_DATA:,} characters as JSON")
+        raise ValueError(f"the object is longer than {MAX_DATA:,} characters as JSON")
     return data
 
 
@@ -237,7 +238,7 @@ class TurnQuery(ReportRequest, frozen=True):
     before: int | None = Field(None, ge=1, lt=2**63)
     user: str | None = None
     session_id: str | None = None
-    status: str | None = None
+    status: Status | Literal["failed", "stopped"] | None = None
     document: str | None = None
     code: IssueCode | None = None
 

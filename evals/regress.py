@@ -22,10 +22,10 @@ from groundwell.errors import InvalidInputError, NotFoundError, SettingsError, e
 
 @dataclass(frozen=True, slots=True)
 class Regressed:
-    """`compared` has what was expected and what came, for each case that failed."""
+    """`compared` has each case that failed, and what came of it."""
 
     dashboard: Dashboard
-    compared: dict[str, tuple[Behaviour, Behaviour | None]]
+    compared: dict[str, tuple[RegressionCase, Behaviour | None]]
 
 
 def read_cases(folder: Path) -> dict[str, RegressionCase]:
@@ -56,8 +56,9 @@ async def regress(
     results, compared = [], {}
     for name, case in cases.items():
         now = await rehearse(case.script, service.turn_parts)
-        if faults := await _faults(case, now, auditor):
-            compared[name] = case.expected, Behaviour.of(now.result) if now.result else None
+        found = Behaviour.of(now.result).blanked(service.settings.replay.personal_data) if now.result else None
+        if faults := await _faults(case, found, now, auditor):
+            compared[name] = case, found
         results.append(
             CaseResult(
                 name=name,
@@ -75,10 +76,10 @@ async def regress(
     return Regressed(dashboard_of(dataset, runs), compared)
 
 
-async def _faults(case: RegressionCase, now: Rehearsed, auditor: Auditor) -> list[str]:
-    if now.result is None:
+async def _faults(case: RegressionCase, found: Behaviour | None, now: Rehearsed, auditor: Auditor) -> list[str]:
+    if now.result is None or found is None:
         return [f"It fails with {now.error.code} at {now.error.step}." if now.error else "It fails."]
-    expected, found, faults = case.expected, Behaviour.of(now.result), []
+    expected, faults = case.expected, []
     if found.status != expected.status:
         codes = sorted({each.code for each in now.result.audit.issues}) if now.result.audit else []
         faults.append(f"It is {found.status}, not {expected.status}. {', '.join(codes)}".strip())

@@ -8,8 +8,8 @@ from typing import Any
 Mask = Callable[[str], str]
 
 _SECRET_NAME = (
-    r"pass(?:word|wd|phrase)|secret|(?:api|access|private|secret)[-_ ]?key|token|authorization|(?:set[-_])?cookie"
-    r"|credentials?"
+    r"(?:pass(?:word|wd|phrase)|secret|(?:api|access|private|secret)[-_ ]?key|credential)s?|token|authorization"
+    r"|(?:set[-_])?cookie"
 )
 _IS_SECRET_NAME = re.compile(rf"(?:{_SECRET_NAME})$", re.IGNORECASE)
 _SECRET = re.compile(
@@ -28,7 +28,17 @@ _SECRET = re.compile(
         ]
     )
 )
-_ASSIGNED = re.compile(rf"(?P<name>(?:{_SECRET_NAME})(?:=|\": ?\"))(?P<value>[^\s&\"']+)", re.IGNORECASE)
+# After a colon, a word is prose unless it is quoted or has a digit or a sign in it.
+_ASSIGNED = re.compile(
+    rf"(?P<name>(?:{_SECRET_NAME})[\"']? ?(?:(?P<colon>:)|=) ?(?P<quote>[\"'])?(?:(?:Basic|Bearer) )?)(?!\[redacted)"
+    r"(?P<value>(?(quote)[^\"'\n]{1,500}"
+    r"|(?(colon)(?=[a-z]{0,99}[\d_@#$%!*+/=-]\S|(?<=Basic )))[^\s&\"',;]*[^\s&\"',;.]))",
+    re.IGNORECASE,
+)
+
+
+def is_secret_name(name: str) -> bool:
+    return _IS_SECRET_NAME.search(name) is not None
 
 
 def _blank(_: str) -> str:
@@ -39,14 +49,20 @@ def redacted(value: Any, longest: int | None = None, mask: Mask = _blank) -> Any
     """Plain JSON of the same shape, in which no text is longer than `longest`. `mask` names what is taken out."""
     if isinstance(value, dict):
         return {
-            name: mask(each)
-            if isinstance(each, str) and _IS_SECRET_NAME.search(str(name))
-            else redacted(each, longest, mask)
+            name: _hidden(each, mask) if is_secret_name(str(name)) else redacted(each, longest, mask)
             for name, each in value.items()
         }
     if isinstance(value, list | tuple):
         return [redacted(each, longest, mask) for each in value]
     return redacted_text(value, longest, mask) if isinstance(value, str) else value
+
+
+def _hidden(value: Any, mask: Mask) -> Any:
+    if isinstance(value, dict):
+        return {name: _hidden(each, mask) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_hidden(each, mask) for each in value]
+    return value if isinstance(value, bool | None) else mask(str(value))
 
 
 def redacted_text(text: str, longest: int | None = None, mask: Mask = _blank) -> str:

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -176,7 +177,7 @@ class Site:
         with subprocess.Popen(command, env=self.environment(**variables), stderr=subprocess.PIPE, text=True) as server:
             try:
                 with httpx.Client(
-                    base_url=server.stderr.readline().split()[-1], timeout=120, trust_env=False
+                    base_url=re.search(r"http://[\d.:]+", server.stderr.readline())[0], timeout=120, trust_env=False
                 ) as client:
                     eventually(lambda: client.get("/readyz").status_code == 200)
                     yield client, server

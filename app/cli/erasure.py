@@ -36,6 +36,6 @@ def erase(
         if session:
             service.eraser.session(principal_of(None, tenant, user), session)
         elif user:
-            service.eraser.user(tenant, user)
+            print(f"Erased {service.eraser.user(tenant, user)} turns, sessions and memories.")
         else:
             print(f"Erased {service.eraser.expired()} turns.")

@@ -66,10 +66,16 @@ def promote(
     from app.replay import desk
 
     if file.suffix != ".json" or file.exists():
-        raise InvalidInputError(f"{file}: name a new file that ends in .json.")
+        raise InvalidInputError(
+            f"{file} {'exists already' if file.exists() else 'does not end in .json'}. Name another."
+        )
     with open_service() as service:
         case = asyncio.run(desk.promote(service, principal_of(None, tenant), turn_id, include or [], tag or [], expect))
     write_file(file, case.model_dump_json(indent=2))
+    if case.known_to_fail and expect is None:
+        typer.echo(
+            "Its script lacks what was redacted, or attached. It is no regression until it has passed.", err=True
+        )
 
 
 def write_file(file: Path, text: str) -> None:

@@ -70,7 +70,7 @@ def create_api(service: Service, readiness: Readiness) -> FastAPI:
     async def ask(body: AskRequest, request: Request, principal: Caller) -> Answer | Response:
         """A cited answer that has passed its audit, or the reason that there is none. With `stream`, as events."""
         answer = partial(service.ask, body, principal, request.state.trace)
-        return await (stream_turn(answer) if body.stream else while_connected(request, answer()))
+        return await (stream_turn(request, answer) if body.stream else while_connected(request, answer()))
 
     @api.post("/v1/audit")
     async def audit(body: AuditRequest) -> AuditReport:

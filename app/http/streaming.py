@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine
+from typing import TypeVar
 
 from starlette.requests import Request
 from starlette.responses import StreamingResponse
@@ -13,10 +14,11 @@ from app.turn.events import BegunEvent, Event, Listener
 from groundwell import GroundwellError
 from groundwell.errors import StoppedError
 
+T = TypeVar("T")
 _KEEP_ALIVE_SECONDS = 15
 
 
-async def while_connected(request: Request, asking: Coroutine[None, None, Answer]) -> Answer:
+async def while_connected(request: Request, asking: Coroutine[None, None, T]) -> T:
     """The body has been read, so all that can still come is the client's leaving."""
     turn, leaving = asyncio.create_task(asking), asyncio.ensure_future(request.receive())
     try:
@@ -29,13 +31,17 @@ async def while_connected(request: Request, asking: Coroutine[None, None, Answer
         leaving.cancel()
 
 
-async def stream_turn(ask: Callable[[Listener], Coroutine[None, None, Answer]]) -> StreamingResponse:
+async def stream_turn(request: Request, ask: Callable[[Listener], Coroutine[None, None, Answer]]) -> StreamingResponse:
     """The headers go out once the turn has its plan. A fault before that, such as an unknown skill, gets its status."""
     events: asyncio.Queue[Event | None] = asyncio.Queue()
     turn = asyncio.create_task(ask(events.put_nowait))
     turn.add_done_callback(lambda _: events.put_nowait(None))
-    if (first := await events.get()) is None:
-        await turn
+    try:
+        if (first := await while_connected(request, events.get())) is None:
+            await turn
+    except BaseException:
+        turn.cancel()
+        raise
 
     async def frames(event: Event | None) -> AsyncIterator[str]:
         try:

@@ -7,11 +7,14 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field
 
 from app.replay.live import Script
-from app.replay.masking import masked
+from app.replay.masking import blanked
 from app.replay.recording import Recording
 from app.replies import Answer, Status
 from audit.claims import without_markers
 from groundwell.errors import InvalidInputError
+
+_NOT_KEPT = ("attachment_search", "image_text")
+_ROUTINE = ("knowledge_search", "memory_get", "web_search", *_NOT_KEPT)
 
 
 class ExpectedCall(BaseModel, frozen=True, extra="forbid"):
@@ -36,8 +39,8 @@ class Behaviour(BaseModel, frozen=True, extra="forbid"):
         )
         return cls(status=reply.status, answer=answer, calls=[each for each in made if each.tool not in _ROUTINE])
 
-
-_ROUTINE = ("knowledge_search", "memory_get", "web_search", "attachment_search")
+    def blanked(self, patterns: Sequence[re.Pattern[str]]) -> Self:
+        return self.model_validate(blanked(self.model_dump(mode="json"), patterns))
 
 
 class RegressionCase(BaseModel, frozen=True, extra="forbid", serialize_by_alias=True):
@@ -61,7 +64,13 @@ def case_from(
         raise InvalidInputError("That turn did not finish. Say with --expect what it should have answered.")
     else:
         expected = Behaviour.of(recording.reply)
-    case = RegressionCase(
-        tags=tags, known_to_fail=correction is not None, script=Script.of(recording), expected=expected, steps=steps
+    whole = Script.of(recording)
+    script = Script.model_validate(blanked(whole.model_dump(mode="json"), patterns))
+    # Without what is blanked or left out, the question may no longer get its answer.
+    lacks = script != whole or any(
+        each.tool in _NOT_KEPT for each in (recording.reply.tools if recording.reply else ())
     )
-    return RegressionCase.model_validate(masked(case.model_dump(mode="json"), patterns))
+    unsure = correction is not None or lacks
+    return RegressionCase(
+        tags=tags, known_to_fail=unsure, script=script, expected=expected.blanked(patterns), steps=steps
+    )

@@ -3,11 +3,11 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from string import ascii_lowercase, ascii_uppercase, digits
 from typing import Any
 
-from groundwell.redaction import redacted
+from groundwell.redaction import is_secret_name, redacted
 
 _STRUCTURE = frozenset(
     [
@@ -70,44 +70,59 @@ def masked(tree: Any, patterns: Sequence[re.Pattern[str]]) -> Any:
         found.update(match[0] for pattern in patterns for match in pattern.finditer(str(value)) if match[0].strip())
     if not found:
         return tree
-    # A value that is found by its name or its surroundings in one place may stand bare in another.
-    spellings = (
-        re.escape(each) if len(each) >= _SHORTEST else rf"\b{re.escape(each)}\b"
-        for each in sorted(found, key=len, reverse=True)
-        if each
-    )
-    anywhere, key = re.compile("|".join(spellings), re.IGNORECASE), secrets.token_bytes(16)
+    # A value that is known by its name or its surroundings in one place may stand bare in another.
+    spellings = [re.escape(each) for each in sorted(found, key=len, reverse=True) if len(each) >= _SHORTEST]
+    anywhere, key = re.compile("|".join(spellings) or "(?!)", re.IGNORECASE), secrets.token_bytes(16)
 
-    def mask(value: Any) -> Any:
-        text = anywhere.sub(lambda match: _lookalike(match[0], key), str(value))
-        return value if text == str(value) else text if isinstance(value, str) else type(value)(text)
+    def in_place(secret: str) -> str:
+        """One too short to be looked for everywhere is masked only where it is known for what it is."""
+        return secret if len(secret) >= _SHORTEST else _lookalike(secret, key)
+
+    def mask(name: str, value: Any) -> Any:
+        text = str(redacted({name: value}, mask=in_place)[name])
+        for pattern in patterns:
+            text = pattern.sub(lambda match: in_place(match[0]), text)
+        text = anywhere.sub(lambda match: _lookalike(match[0], key), text)
+        return value if text == str(value) else type(value)(text)
 
     return _mapped(tree, mask)
 
 
-def _leaves(tree: Any, name: str = "", free: bool = False) -> Iterator[tuple[str, Any]]:
-    if isinstance(tree, dict):
-        for inner, value in tree.items():
-            if free or inner not in _STRUCTURE:
-                yield from _leaves(value, inner, free or inner in _FREE)
-    elif isinstance(tree, list):
-        for value in tree:
-            yield from _leaves(value, name, free)
-    elif isinstance(tree, str) or (free and type(tree) is int):
-        yield name, tree
+def blanked(tree: Any, patterns: Sequence[re.Pattern[str]]) -> Any:
+    """With one mark for every value, so that two texts which are blanked apart can still be compared."""
+
+    def blank(name: str, value: Any) -> Any:
+        text = str(redacted({name: value})[name])
+        for pattern in patterns:
+            text = pattern.sub("[redacted]", text)
+        return value if text == str(value) else text
+
+    return _mapped(tree, blank)
 
 
-def _mapped(tree: Any, mask: Any, free: bool = False) -> Any:
+def _leaves(tree: Any) -> list[tuple[str, Any]]:
+    found: list[tuple[str, Any]] = []
+
+    def note(name: str, value: Any) -> Any:
+        found.append((name, value))
+        return value
+
+    _mapped(tree, note)
+    return found
+
+
+def _mapped(tree: Any, change: Callable[[str, Any], Any], name: str = "", free: bool = False) -> Any:
+    """`change` is given each text, with the name that it stands under."""
     if isinstance(tree, dict):
         return {
-            mask(name) if free else name: _mapped(value, mask, free or name in _FREE)
-            if free or name not in _STRUCTURE
-            else value
-            for name, value in tree.items()
+            change("", inner) if free or name == "attachments" else inner: value
+            if not free and inner in _STRUCTURE
+            else _mapped(value, change, name if free and is_secret_name(name) else inner, free or inner in _FREE)
+            for inner, value in tree.items()
         }
     if isinstance(tree, list):
-        return [_mapped(value, mask, free) for value in tree]
-    return mask(tree) if isinstance(tree, str) or (free and type(tree) is int) else tree
+        return [_mapped(value, change, name, free) for value in tree]
+    return change(name, tree) if isinstance(tree, str) or (free and type(tree) is int) else tree
 
 
 def _lookalike(value: str, key: bytes) -> str:

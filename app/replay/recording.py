@@ -49,7 +49,7 @@ class Recording(BaseModel, frozen=True, serialize_by_alias=True):
         if row.withheld:
             raise ForbiddenError("That turn holds text that you may not read now.")
         if row.record is None:
-            raise NotFoundError("That turn's record has been erased.")
+            raise NotFoundError("That turn's record has been erased, or held a document or memory that has.")
         version = row.record["journal"]["open"]["setup"]["prompts"]
         sources = connection.scalar(select(templates.c.sources).where(templates.c.version == version))
         return cls(record=row.record, templates=sources, outcome=row.outcome, reply=row.reply, error=row.error)

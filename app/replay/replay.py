@@ -76,7 +76,12 @@ class Replay(Journal):
             divergence = self._at_the_end(result, error)
         except _Diverged as stopped:
             # The record of a turn that was stopped, or that met a fault of ours, breaks off.
-            breaks_off = recording.reply is None and not self._unmade and stopped.divergence.step not in self.steps
+            crashed = recording.error is not None and recording.error.code == GroundwellError.code
+            breaks_off = (
+                (recording.outcome == "stopped" or crashed)
+                and not self._unmade
+                and stopped.divergence.step not in self.steps
+            )
             divergence = None if breaks_off else stopped.divergence
         except ValidationError as damage:
             raise InvalidInputError("The record is damaged, or from another release.") from damage

@@ -16,6 +16,8 @@ REACH = 100
 _VERBATIM = 4
 _SUMMARISED = 8
 _LONGEST_GIST = 200
+_READ = 500
+"""The characters of a message by which it is judged."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,11 @@ def recollection_of(history: Sequence[Said], question: str) -> Recollection:
     for said in history[-2 * REACH :]:
         if said.role == "user":
             earlier = exchanges[-1].query if exchanges else ""
-            exchanges.append(Exchange(said.content, carried_over(said.content, earlier)))
+            exchanges.append(
+                Exchange(
+                    said.content, carried_over(said.content, earlier) if len(said.content) < _READ else said.content
+                )
+            )
         elif exchanges:
             last = exchanges.pop()
             exchanges.append(Exchange(last.question, last.query, f"{last.answer}\n{said.content}".strip()))
@@ -55,7 +61,11 @@ def worth_recalling(exchanges: Sequence[Exchange], question: str) -> list[Exchan
     older, asked = exchanges[:-_VERBATIM], set(content_terms(question))
 
     def worth(at: int) -> tuple[bool, int, int]:
-        return at == 0, len(asked.intersection(content_terms(f"{older[at].query} {older[at].answer}"))), at
+        return (
+            at == 0,
+            len(asked.intersection(content_terms(f"{older[at].query[:_READ]} {older[at].answer[:_READ]}"))),
+            at,
+        )
 
     chosen = sorted(sorted(range(len(older)), key=worth)[-_SUMMARISED:])
     return [*(older[at] for at in chosen), *exchanges[-_VERBATIM:]]

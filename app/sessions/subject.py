@@ -17,6 +17,7 @@ _REFERS = re.compile(
     re.IGNORECASE,
 )
 _FILLER = frozenset(content_terms("mean one ones same ok okay then 那 那么 还有"))
+_STANDS_FOR = {"it": "", "its": "'s", "它": ""}
 BRIEF = 3
 _BEFORE_A_PRONOUN = 2
 _LONGEST = 300
@@ -52,6 +53,8 @@ def carried_over(question: str, earlier: str) -> str:
     if size_of(before) > _BEFORE_A_PRONOUN or size_of(question) > BRIEF + bool(refers):
         return question
     carried = [each for each in theirs or _topic(earlier, bool(refers or own)) if each not in question]
+    if carried and theirs and refers and (ending := _STANDS_FOR.get(refers[0].lower())) is not None:
+        return f"{before}{' '.join(carried)}{ending}{question[refers.end() :]}"
     stem = question.rstrip(" ?？.。")
     return f"{stem} ({' '.join(carried)}){question[len(stem) :]}" if carried else question
 

@@ -63,13 +63,14 @@ class Conductor:
         parts = self._parts()
         writer = parts.outside.drafter.writer if parts.outside and parts.outside.drafter else None
         turn = await self._pool.run(lambda: self._approvals.start(principal, approval_id, approved, writer))
+        world = World(parts, turn.principal, turn.journal)
         try:
-            world = World(parts, turn.principal, turn.journal)
             answer = await self._conduct(turn.request, world, Trace(turn.trace_id), unheard)
         except StoppedError:
             raise
         except Exception:
-            await self._pool.run(lambda: self._approvals.interrupt(approval_id, turn.journal))
+            await self._pool.run(lambda: self._records.keep_progress(world))
+            await self._pool.run(lambda: self._approvals.interrupt(approval_id))
             raise
         if await self._pool.run(lambda: self._approvals.finish(principal, approval_id)):
             return answer
@@ -130,8 +131,9 @@ class Conductor:
 
     async def _end(self, request: AskRequest, world: World, trace: Trace, running: Running) -> Answer:
         async def store(ended: Ended) -> bool:
+            stands = await self._pool.run(lambda: self._records.store(request, world, ended))
             self._tracing.export(trace.trace_id, ended.spans)
-            return await self._pool.run(lambda: self._records.store(request, world, ended))
+            return stands
 
         def spans(code: str | None = None) -> list[Span]:
             return trace.finished(code, content=self._tracing.keeps_content)

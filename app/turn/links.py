@@ -7,12 +7,14 @@ from sqlalchemy import Connection, Table, bindparam, delete, insert, select
 from app.replies import Answer
 from app.turn.world import World
 from groundwell.storage.erasure import erase_turns, trim_turns
-from groundwell.storage.tables import documents, memories, turn_memories, turn_readers, turn_sources, turns
+from groundwell.storage.tables import collections, documents, memories, turn_memories, turn_readers, turn_sources, turns
 
 Row = dict[str, Any]
 _LINKS = (turn_sources, turn_readers, turn_memories)
-_DOCUMENTS = select(*documents.c["key", "collection", "id", "version", "digest", "restricted"]).where(
-    documents.c.key.in_(bindparam("keys", expanding=True))
+_DOCUMENTS = (
+    select(*documents.c["key", "id", "version", "digest", "restricted"], collections.c.name)
+    .join_from(documents, collections)
+    .where(documents.c.key.in_(bindparam("keys", expanding=True)))
 )
 _UNSAID = select(1).where(turns.c.key.in_(bindparam("turns", expanding=True)), turns.c.answer.is_(None))
 _CITED_BY = {
@@ -31,8 +33,11 @@ def link(connection: Connection, turn: int, world: World, reply: Answer | None, 
         ],
         turn_memories: [{"memory": each} for each in remembered],
     }
-    earlier = [each.turn for each in world.recollection.exchanges if each.turn]
     for table, rows in own.items():
+        # An answer that was left out of the history is not held. A question may itself be a memory.
+        earlier = [
+            each.turn for each in world.recollection.exchanges if each.turn and (each.answer or table is turn_memories)
+        ]
         shown = connection.execute(_CITED_BY[table], {"turns": earlier}).mappings() if earlier else ()
         every = [*(dict(each) | {"cited": False} for each in shown), *({"cited": True} | each for each in rows)]
         distinct = {tuple(each[key.name] for key in table.primary_key if key.name != "turn"): each for each in every}
@@ -61,7 +66,7 @@ def _documents(connection: Connection, world: World, reply: Answer | None) -> li
         row, is_current = now.get(key), key in now and now[key].version == version
         rows.append(
             {"document": key, "version": version, "cited": (key, version) in cited}
-            | {"collection": row and row.collection, "name": row and row.id}
+            | {"collection": row and row.name, "name": row and row.id}
             | (
                 {"digest": row.digest, "restricted": row.restricted}
                 if row and is_current

@@ -47,7 +47,9 @@ class Records:
                 row |= {"outcome": "stopped", "status": "stopped", "error": None}
             if earlier:
                 turn, row["spans"] = earlier.key, earlier.spans + row["spans"]
-                connection.execute(update(turns).where(turns.c.key == turn).values(row))
+                # Its asker may have been erased meanwhile.
+                news = {name: value for name, value in row.items() if name not in ("user", "owner", "session")}
+                connection.execute(update(turns).where(turns.c.key == turn).values(news))
             else:
                 turn = connection.execute(_INSERT, row).scalar_one()
             link(connection, turn, world, ended.reply, again=earlier is not None)
@@ -65,6 +67,18 @@ class Records:
             self._keep_templates(connection, world)
         self._templates = world.prompts.version
         return not orphaned
+
+    def keep_progress(self, world: World) -> None:
+        """Of a resumed turn that has failed, so that deciding again finishes it and runs nothing twice."""
+        assert world.opening
+        world.journal.forget_last_errors()
+        this = turns.c.id == world.opening.turn_id
+        with self._database.write() as connection:
+            if row := connection.execute(
+                select(turns.c.key, turns.c.record).where(this, turns.c.record.is_not(None))
+            ).first():
+                connection.execute(update(turns).where(this).values(record=row.record | world.journal.dump()))
+                link(connection, row.key, world, None, again=True)
 
     def _keep_templates(self, connection: Connection, world: World) -> None:
         version = world.prompts.version

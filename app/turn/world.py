@@ -94,7 +94,11 @@ class World:
     async def recall(self, request: AskRequest, sees_private: bool) -> Recollection:
         async def read() -> Recollection:
             if (session := request.session_id) is None:
-                return recollection_of(request.history, request.question)
+                return (
+                    await self._parts.pool.run(lambda: recollection_of(request.history, request.question))
+                    if request.history
+                    else Recollection()
+                )
             return await self._parts.pool.run(
                 lambda: self._outside.sessions.recall(
                     self.principal, session, request.snapshot_id, request.question, sees_private
@@ -115,7 +119,7 @@ class World:
         async def make() -> Plan:
             return await self._outside.planner.plan(request, await self._with_attachments(inquiry), calls_tools)
 
-        return await self._step("plan", Plan, make, inquiry.query)
+        return await self._step("plan", Plan, make, (inquiry.query, inquiry.search.context))
 
     async def call(self, number: int, declared: Declaration, call: Call, inquiry: Inquiry) -> Outcome:
         attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": call.tool}

@@ -246,8 +246,8 @@ turn_sources = Table(
     Column("document", BigInteger, primary_key=True, index=True),
     Column("version", Integer, primary_key=True),
     Column("cited", Boolean, nullable=False),
-    # Null if the document was gone before the turn ended.
-    Column("collection", BigInteger),
+    # Names, which outlive what they name. Null if the document was gone before the turn ended.
+    Column("collection", Text),
     Column("name", Text, index=True),
     # As the document was then. The digest is empty if it had changed before the turn ended.
     Column("digest", Text, nullable=False),

@@ -6,7 +6,7 @@ from app.archive import read_turn
 from app.requests import ReportRequest
 from app.sessions.views import read_session
 from groundwell import Call, Principal
-from groundwell.errors import NotFoundError
+from groundwell.errors import LlmUnavailableError, NotFoundError
 from tests.conftest import ADA, OPERATOR, ScriptedModel
 
 BO = Principal(user="bo")
@@ -73,6 +73,26 @@ def test_purging_a_document_erases_its_text_and_no_other(shop, talkative, delete
         assert read_turn(connection, ADA, kept.turn_id).reply.cited == kept.cited
     with pytest.raises(NotFoundError):
         shop.service.delete_document(OPERATOR, "default", "none.md", purge=True)
+
+
+def test_a_document_of_a_deleted_collection_can_be_purged(shop):
+    shop.ask("How long do refunds take?")
+    shop.service.library.drop(OPERATOR, "default")
+    shop.service.delete_document(OPERATOR, "default", "refunds.md", purge=True)
+    assert b"14 days" not in shop.stored_bytes()
+
+
+def test_a_purge_reaches_what_a_resumed_turn_read_before_it_failed(shop, talkative, loopback):
+    actions = {"pay": {"description": "Pays", "url": loopback.url}}
+    service = talkative(
+        Call("pay"), Call("knowledge_search", {"query": "vault"}), LlmUnavailableError("Down."), actions=actions
+    )
+    paused = shop.ask("Pay", principal=ADA, service=service)
+    shop.index({"vault.md": "The vault's code word is xylophone."})
+    with pytest.raises(LlmUnavailableError):
+        asyncio.run(service.decide(paused.approval.id, True, ADA))
+    shop.service.delete_document(OPERATOR, "default", "vault.md", purge=True)
+    assert b"xylophon" not in shop.stored_bytes()
 
 
 def test_forgetting_reaches_the_later_turns_of_a_session(shop, talkative):

@@ -118,6 +118,15 @@ def test_a_masked_bundle_replays_in_an_empty_home(shop):
     assert report["result"]["answer"].removesuffix(" [2].") in report["result"]["evidence"][1]["text"]
 
 
+def test_names_are_masked_too_and_a_short_secret_spoils_nothing(shop):
+    service = shop.open(replay={"personal_data": [r"\w+@shop\.test"]})
+    service.sessions.change(OPERATOR, "s", "attachments", "di@shop.test.txt", lambda _: "Hello.")
+    answer = shop.ask(f"{QUESTION} token=3", session_id="s", data={"al@shop.test": 1, "credentials": {"pin": "abc"}})
+    bundle = export(service, answer, "di@shop.test.txt")
+    assert not any(each in bundle.model_dump_json() for each in ("@shop.test", '"abc"'))
+    assert bundle.reply.answer == answer.answer == "Refunds are issued within 14 days. [3]"
+
+
 def test_a_replay_fetches_no_model(shop):
     shop.ask(QUESTION, ScriptedModel(RIGHT))
     bare = Service(Settings(home=shop.root / "bare", models={"cache": shop.root / "empty"}))

@@ -108,10 +108,10 @@ def test_an_answer_whose_source_is_restricted_since_is_shown_to_no_one_and_no_mo
     later = shop.ask(GYM, principal=ADA, session_id="s", filter={"none": 1})
     shop.index({"refunds.md": "---\nreaders: hr\n---\n# Refunds\n\nRefunds are issued within 14 days."})
     shop.index({"refunds.md": None} if then_deleted else {}, prune=True)
-    shop.ask(GYM, model := ScriptedModel("NO_ANSWER"), ADA, session_id="s")
+    last = shop.ask(GYM, model := ScriptedModel("NO_ANSWER"), ADA, session_id="s")
     assert "14 days" not in repr(model.prompts + model.shaped_prompts) + session(shop).model_dump_json()
     with shop.service.database.read() as connection:
-        assert read_turn(connection, ADA, later.turn_id).withheld
+        assert [read_turn(connection, ADA, each.turn_id).withheld for each in (later, last)] == [True, False]
 
 
 def test_a_failed_turn_is_not_in_the_session(shop):
@@ -158,6 +158,7 @@ def test_a_long_history_is_summarised(shop):
         (["How long is the X200's warranty?", "and its price?"], "$499"),
         (["How much does the X200 cost?", "And the X400?"], "$899"),
         (["What does the X400 cost?", "Thanks", "How heavy is it?", "And its warranty?"], "five years"),
+        (["What does the X400 cost?", "How heavy is it?", "What about the X100?"], "210 g"),
         (["When is the Lisbon office open?", "What about Toronto?"], "7:30"),
         (["How much does the X200 cost?", "How long do refunds take?"], "14 days"),
         (["How much does the X200 cost?", "Who approves expenses?"], "finance director"),

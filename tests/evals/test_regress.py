@@ -51,6 +51,15 @@ def test_a_case_that_is_known_to_fail_is_a_regression_only_once_it_has_passed(sh
     assert [each.passed for each in boards[-1].runs] == [0, 1, 0]
 
 
+def test_personal_data_is_in_no_case_and_fails_none(shop):
+    shop.index({"refunds.md": "Refunds are approved by kim@shop.test."})
+    shop.service = shop.open(replay={"personal_data": [r"\w+@shop\.test"]})
+    promote(shop, shop.ask("Who approves refunds?"), "who")
+    promote(shop, shop.ask("What does kim@shop.test approve?"), "what")
+    assert not any("kim" in each.read_text() for each in (shop.root / "cases").iterdir())
+    assert (run(shop).worse, "who" in [each.name for each in run(shop).failing]) == ([], False)
+
+
 def test_the_commands_promote_a_turn_and_fail_on_a_regression(shop):
     assert shop.run("promote", shop.ask(QUESTION).turn_id, "cases/refunds.json", "--tag", "<b>").returncode == 0
     shop.index({"refunds.md": "Refunds are issued within 30 days."})

@@ -17,6 +17,10 @@ from groundwell.text.shortening import shortened
         ("key ", "gw_" + "0123456789abcdef" * 3, ""),
         ("postgresql://", "ada:hunter2", "@db/shop"),
         ("https://a.test/?api_key=", "hunter2", "&page=1"),
+        ("password: ", "hunter2xx", "."),
+        ("password = ", "hunter", ""),
+        ("{'password': '", "two words", "'}"),
+        ("Authorization: Basic ", "YWRhOnB3", ""),
         ("data: ", "QUJD0a" * 20, ""),
         ("in ", "/home/ada/app/main.py", "."),
         ("in ", r"C:\Users\ada\a.txt", ""),
@@ -34,12 +38,19 @@ def test_what_is_taken_out(before, secret, after):
         "The bearer presents the cheque.",
         "https://a.test/home/news",
         "A password has 14 characters.",
+        "Your password: choose a long one.",
         "and/or 1/2",
         "a" * 200,
     ],
 )
 def test_prose_stays(text):
     assert redacted_text(text) == text
+
+
+def test_all_that_stands_under_a_secret_name_goes():
+    assert "7" not in str(
+        redacted({"password": 1237, "token": ["a7"], "credentials": {"value": "7"}, "api_keys": ["7"]})
+    )
 
 
 def test_by_name_and_by_length():

@@ -264,7 +264,7 @@ def upgrade() -> None:
         sa.Column("document", sa.BigInteger(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("cited", sa.Boolean(), nullable=False),
-        sa.Column("collection", sa.BigInteger(), nullable=True),
+        sa.Column("collection", sa.Text(), nullable=True),
         sa.Column("name", sa.Text(), nullable=True),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("restricted", sa.Boolean(), nullable=False),
