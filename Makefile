@@ -25,6 +25,7 @@ test: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/hadolint Dockerfile
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Installs the package afresh, and talks to the LLM server at GROUNDWELL_TEST_LLM_URL if that is set.

@@ -18,7 +18,7 @@ from app.turn.world import decision_step
 from groundwell import Principal
 from groundwell.errors import ConflictError, ForbiddenError, NotFoundError
 from groundwell.storage.database import Database
-from groundwell.storage.tables import approvals, turns
+from groundwell.storage.tables import approvals, keys, turns
 
 State = Literal["pending", "started", "interrupted", "finished", "expired"]
 """One that stays `started` lost its process, so its call may have run. One `interrupted` failed after its call."""
@@ -82,6 +82,8 @@ class Approvals:
             asker = PRINCIPAL.validate_python(row.record["principal"])
             if connection.scalar(select(holds_forbidden_text(asker)).select_from(turns).where(turns.c.key == row.turn)):
                 raise ConflictError("Its evidence has since been removed or restricted. Ask the question again.")
+            if asker.key and connection.scalar(select(keys.c.revoked_at).where(keys.c.id == asker.key)):
+                raise ConflictError("The key that it was asked with has been revoked.")
             began = row.record["journal"]["open"]["writer"]
             if began and (writer is None or writer.sees_private < began["sees_private"]):
                 raise ConflictError("The LLM has since been unset, or barred from private results. Ask again.")

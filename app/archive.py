@@ -1,22 +1,34 @@
 """Stored turns and their traces, as a principal may read them."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, Text, cast, exists, select
+from sqlalchemy import ColumnElement, Connection, Text, cast, exists, select, update
 
 from app.access.visibility import is_open_to, is_withheld
 from app.replies import Answer, Failure, TurnOutcome
-from app.requests import TurnQuery
+from app.requests import Feedback, ReportRequest, TurnQuery
 from audit.report import AuditReport
 from groundwell import Principal
 from groundwell.errors import NotFoundError
+from groundwell.storage.database import Database
 from groundwell.storage.tables import turn_sources, turns
 from groundwell.tracing import Actor
 
 _BRIEF = turns.c[
-    "key", "id", "trace_id", "session", "user", "asked_at", "outcome", "status", "error", "outline", "answer"
+    "key",
+    "id",
+    "trace_id",
+    "session",
+    "user",
+    "asked_at",
+    "outcome",
+    "status",
+    "error",
+    "outline",
+    "answer",
+    "feedback",
 ]
 
 
@@ -37,6 +49,7 @@ class TurnInfo(BaseModel, frozen=True):
     withheld: bool
     question: str | None
     answer: str | None
+    feedback: Feedback | None
 
 
 class Draft(BaseModel, frozen=True):
@@ -78,23 +91,28 @@ class StoredTrace(BaseModel, frozen=True, serialize_by_alias=True):
     spans: list[SpanInfo]
 
 
-def within(since: date | None, until: date | None) -> list[ColumnElement[bool]]:
-    """Tests on a row of `turns`. Both days are included."""
-    first, last = (datetime.combine(day, time(), UTC).timestamp() if day else None for day in (since, until))
-    after = [] if first is None else [turns.c.asked_at >= first]
-    return after + ([] if last is None else [turns.c.asked_at < last + timedelta(days=1).total_seconds()])
+def picked_by(request: ReportRequest, principal: Principal) -> list[ColumnElement[bool]]:
+    """Tests on a row of `turns`. Both days are included. No test on a turn's text tells of one that is withheld."""
+    first, last = (
+        datetime.combine(day, time(), UTC).timestamp() if day else None for day in (request.since, request.until)
+    )
+    tests = [] if first is None else [turns.c.asked_at >= first]
+    tests += [] if last is None else [turns.c.asked_at < last + timedelta(days=1).total_seconds()]
+    tests += [] if request.user is None else [turns.c.user == request.user]
+    tests += [cast(turns.c.outline["codes"], Text).contains(f'"{request.code}"')] if request.code else []
+    if request.document:
+        held = exists().where(turn_sources.c.turn == turns.c.key, turn_sources.c.name == request.document)
+        tests += [held.correlate(turns), ~is_withheld(principal)]
+    return tests
 
 
 def list_turns(connection: Connection, principal: Principal, query: TurnQuery) -> TurnList:
     """The newest first."""
-    withheld = is_withheld(principal)
-    tests = [is_open_to(principal), *within(query.since, query.until)]
-    named = {turns.c.user: query.user, turns.c.session: query.session_id, turns.c.status: query.status}
-    tests += [column == value for column, value in named.items() if value is not None]
+    withheld, rating = is_withheld(principal), turns.c.feedback["rating"].as_string()
+    tests = [is_open_to(principal), *picked_by(query, principal)]
+    named = [(turns.c.session, query.session_id), (turns.c.status, query.status), (rating, query.rating)]
+    tests += [column == value for column, value in named if value is not None]
     tests += [turns.c.key < query.before] if query.before else []
-    tests += [cast(turns.c.outline["codes"], Text).contains(f'"{query.code}"')] if query.code else []
-    if query.document:
-        tests += [~withheld, exists().where(turn_sources.c.turn == turns.c.key, turn_sources.c.name == query.document)]
     newest = select(*_BRIEF, withheld.label("withheld")).where(*tests).order_by(turns.c.key.desc())
     rows = connection.execute(newest.limit(query.limit + 1)).all()
     page = rows[: query.limit]
@@ -105,6 +123,13 @@ def read_turn(connection: Connection, principal: Principal, turn_id: str) -> Tur
     row = stored_turn(connection, principal, turn_id)
     steps = row.record["journal"] if row.record and not row.withheld else {}
     return Turn(**_info(row), reply=None if row.withheld else row.reply, drafts=_drafts(steps))
+
+
+def keep_feedback(database: Database, principal: Principal, turn_id: str, feedback: Feedback) -> None:
+    own = turns.c.id == turn_id, turns.c.tenant == principal.tenant, turns.c.owner == principal.owner
+    with database.write() as connection:
+        if not connection.execute(update(turns).where(*own).values(feedback=feedback.model_dump())).rowcount:
+            raise NotFoundError("There is no such turn.")
 
 
 def stored_turn(connection: Connection, principal: Principal, turn_id: str) -> Any:
@@ -138,6 +163,7 @@ def _info(row: Any) -> dict[str, Any]:
         | {"error": row.error if shown or not row.error else row.error | {"message": ""}}
         | {name: outline[name] for name in ("model", "strictness", "codes")}
         | {"session_id": row.session, "withheld": row.withheld, "answer": row.answer if shown else None}
+        | {"feedback": row.feedback if shown else None}
         | {"question": outline["question"] or None if shown else None}
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Awaitable
 
 from pydantic import BaseModel
 
+from app.access.oidc import Oidc
 from app.readiness import State, running_servers
 from app.service import Service
 from app.tools.mcp_servers import McpServer
@@ -38,6 +39,7 @@ class Checkup(BaseModel, frozen=True):
 async def examine(service: Service) -> Checkup:
     catalogue = service.catalogue
     trials = [_check("llm", _greet(service.llm), _LLM_SECONDS)] if service.llm else []
+    trials += [_check("oidc", _sign_in(oidc), _LLM_SECONDS)] if (oidc := service.callers.oidc) else []
     trials += [_check(each.declaration.name, _try(each), each.declaration.timeout) for each in catalogue.tools]
     trials += [_check(each.name, _list(each), 2 * each.options.timeout) for each in catalogue.servers]
     checks = [Check(name="templates", ok=True, detail=f"version {service.prompts.version}")]
@@ -74,6 +76,11 @@ async def _check(name: str, trial: Awaitable[str | None], seconds: float) -> Che
 async def _greet(llm: ChatModel) -> str:
     await llm.reply([Message("user", "Reply with the one word: ready")])
     return "it replies"
+
+
+async def _sign_in(oidc: Oidc) -> str:
+    await oidc.signing_keys()
+    return "its provider lists its keys"
 
 
 async def _try(tool: Tool) -> str | None:

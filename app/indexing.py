@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import ColumnElement
 
-from corpora.collections import Collection, find_collection
+from corpora.collections import Collection, every_collection, find_collection
 from corpora.embedding import count_unembedded, drop_unused_vectors, embed_some
 from corpora.folders import FolderOptions, Folders
 from corpora.ledger import Ledger
@@ -72,6 +72,13 @@ class Indexer:
             report = self._sync(writer.collection.key, writer, roots, request, progress)
             self.finish(writer, progress)
         return report
+
+    def build_indexes(self) -> None:
+        """Of every collection, from the database alone."""
+        with self.database.read() as connection:
+            every = every_collection(connection)
+        for collection in every:
+            self.searcher.indexes(collection).rebuild()
 
     def writer(self, tenant: str, name: str, *, create: bool = True) -> CollectionWriter:
         """One whose every batch is at once searchable by keyword."""

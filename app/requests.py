@@ -217,9 +217,20 @@ class AuditRequest(Request, frozen=True):
         return Case(self.answer, evidence, self.question, self.require_citations, now=self.now or datetime.now(UTC))
 
 
-class ReportRequest(Request, frozen=True):
-    """`limit` bounds the lists. The rates count every turn of the period."""
+class QuoteRequest(AuditRequest, frozen=True):
+    answer: str = ""
+    question: Question
 
+
+class ReportRequest(Request, frozen=True):
+    """`limit` bounds the lists, and the rates count every turn that the rest picks.
+
+    `document` is the id of one whose text a turn holds, and `code` one that any of its drafts got.
+    """
+
+    user: str | None = None
+    document: str | None = None
+    code: IssueCode | None = None
     since: date | None = None
     until: date | None = None
     limit: int = Field(200, ge=0, le=100_000)
@@ -232,15 +243,33 @@ class ReportRequest(Request, frozen=True):
 
 
 class TurnQuery(ReportRequest, frozen=True):
-    """`document` is the id of one whose text a turn holds, and `code` one that any of its drafts got."""
-
     limit: int = Field(50, ge=1, le=1000)
     before: int | None = Field(None, ge=1, lt=2**63)
-    user: str | None = None
     session_id: str | None = None
     status: Status | Literal["failed", "stopped"] | None = None
-    document: str | None = None
-    code: IssueCode | None = None
+    rating: Literal["up", "down"] | None = None
+
+
+class Feedback(Request, frozen=True):
+    rating: Literal["up", "down"]
+    comment: str = Field("", max_length=2000)
+
+
+class Promotion(Request, frozen=True):
+    """`expect` is what the turn should have answered; empty for nothing. `include` names restricted sources."""
+
+    tags: list[str] = Field([], max_length=50)
+    expect: str | None = Field(None, max_length=MAX_ANSWER)
+    include: list[str] = Field([], max_length=1000)
+
+
+class ToolRun(Request, frozen=True):
+    """Some tools read the `question`. One that needs approval runs only with `approve`."""
+
+    arguments: Annotated[dict[str, Any], AfterValidator(_small)] = {}
+    question: Question | None = None
+    collection: str = "default"
+    approve: StrictBool = False
 
 
 class StatePatch(RootModel[Annotated[dict[str, Any], BeforeValidator(_encodable), AfterValidator(_small)]]):

@@ -7,7 +7,7 @@ from functools import cached_property
 from importlib.metadata import version
 from typing import TypeVar
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from app.access.callers import Callers
 from app.access.keys import Keys
@@ -37,13 +37,12 @@ from app.turn.records import Records
 from audit.auditor import Auditor
 from audit.report import AuditReport
 from audit.reports.model import GroundingReport
-from corpora.collections import all_collections, languages_of, main_languages
+from corpora.collections import every_collection, languages_of, main_languages
 from corpora.scope import Scope
 from groundwell import Principal
 from groundwell.errors import ForbiddenError
 from groundwell.pool import Pool
 from groundwell.storage.database import Database
-from groundwell.storage.tables import collections
 from groundwell.text.language import language_of
 from groundwell.tracing import Trace
 from inference.chat import ChatModel
@@ -106,7 +105,7 @@ class Service:
         return build_catalogue(self.settings, self._finder, self.memories, self.models, self.pool)
 
     @cached_property
-    def _router(self) -> Router:
+    def router(self) -> Router:
         return Router(self.settings.skills, self.models, self.pool, self.llm, self.prompts)
 
     @cached_property
@@ -125,7 +124,7 @@ class Service:
         resolves = self.llm and settings.retrieval.rewrite
         outside = Outside(
             self.sessions,
-            Planner(self.catalogue, self._router, self.database, self.pool, bars_private),
+            Planner(self.catalogue, self.router, self.database, self.pool, bars_private),
             self.catalogue,
             Drafter(self.llm, writer, named.reasons_inline) if self.llm else None,
             Resolver(self.llm, self.prompts, settings.retrieval.rewrite_timeout) if self.llm and resolves else None,
@@ -183,7 +182,7 @@ class Service:
             ToolInfo(**asdict(each.declaration), channel=channels.get(name), verdict=ruling(each.declaration).verdict)
             for name, each in listing.tools.items()
         ]
-        skills = {name: each.description for name, each in self._router.open_to(principal).items()}
+        skills = {name: each.description for name, each in self.router.open_to(principal).items()}
         return ToolList(tools=tools, skills=skills, down=listing.down)
 
     def remember(self, text: str, principal: Principal) -> Memory:
@@ -202,12 +201,7 @@ class Service:
     def warm_up(self, *, load: bool = True) -> None:
         """Loads what questions to any collection will need. Without `load`, only makes those models known."""
         with self.database.read() as connection:
-            tenants = connection.scalars(select(collections.c.tenant).distinct()).all()
-            held = [
-                (each, languages_of(connection, each))
-                for tenant in tenants
-                for each in all_collections(connection, tenant)
-            ]
+            held = [(each, languages_of(connection, each)) for each in every_collection(connection)]
         for collection, languages in held:
             if collection.encoder:
                 self.models.encoder(collection.encoder)
@@ -224,6 +218,7 @@ class Service:
     def close(self) -> None:
         if "catalogue" in vars(self):
             self.catalogue.close()
+        self.callers.close()
         self.tracing.close()
         self.jobs.close()
         self.pool.close()

@@ -19,6 +19,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from app.access.callers import AccessOptions
+from app.http.options import HttpServerOptions
 from app.plan.skills import Skill, SkillName
 from app.tools.actions import ActionOptions, CommandOptions
 from app.tools.mcp_servers import ServerOptions
@@ -141,6 +142,7 @@ class Settings(BaseSettings):
     sessions: SessionSettings = SessionSettings()
     traces: TraceOptions = TraceOptions()
     replay: ReplaySettings = ReplaySettings()
+    server: HttpServerOptions = HttpServerOptions()
     access: AccessOptions = AccessOptions()
     reading: Limits = Limits()
     models: ModelSettings = Field(default_factory=ModelSettings)

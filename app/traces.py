@@ -1,7 +1,7 @@
-"""Sends finished spans to an OpenTelemetry collector, if the settings name one."""
+"""Sends finished spans to those who observe them, and to an OpenTelemetry collector, if the settings name one."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -29,9 +29,12 @@ class Tracing:
     def __init__(self, options: TraceOptions) -> None:
         self._options = options
         self.keeps_content = options.content
+        self.observers: list[Callable[[Sequence[Span]], None]] = []
 
     def export(self, trace_id: str, spans: Sequence[Span]) -> None:
         """Returns at once. A collector that is down costs only its spans."""
+        for observe in self.observers:
+            observe(spans)
         if self._options.otlp_url is None:
             return
         from opentelemetry.sdk.trace import ReadableSpan

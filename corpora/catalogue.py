@@ -25,10 +25,18 @@ class DocumentInfo(BaseModel, frozen=True):
     updated_at: datetime
 
 
+class ChunkPlace(BaseModel, frozen=True, from_attributes=True):
+    start: int
+    end: int
+    page: int | None
+    headings: list[str]
+
+
 class WholeDocument(DocumentInfo, frozen=True):
-    """The offsets of hits and evidence count in `text`."""
+    """The offsets of hits and evidence count in `text`, as do those of its chunks, in `places`."""
 
     text: str
+    places: list[ChunkPlace]
 
 
 def count_documents(connection: Connection, scope: Scope, collection: int) -> int:
@@ -43,9 +51,9 @@ def list_documents(connection: Connection, scope: Scope, collection: int, after:
 def whole_document(connection: Connection, scope: Scope, collection: int, document_id: str) -> WholeDocument:
     """One that may not be read is reported as one that does not exist."""
     for fields in _described(connection, scope, collection, documents.c.id == document_id, 1):
-        return WholeDocument(
-            **fields, text=connection.scalar(select(texts.c.text).where(texts.c.document == fields["key"]))
-        )
+        text = connection.scalar(select(texts.c.text).where(texts.c.document == fields["key"]))
+        own = select(*chunks.c["start", "end", "page", "headings"]).where(chunks.c.document == fields["key"])
+        return WholeDocument(**fields, text=text, places=connection.execute(own.order_by(chunks.c.start)).all())
     raise no_such_document(document_id)
 
 

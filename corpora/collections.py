@@ -62,6 +62,12 @@ def all_collections(connection: Connection, tenant: str) -> list[Collection]:
     return [Collection(*row) for row in rows]
 
 
+def every_collection(connection: Connection) -> list[Collection]:
+    """Of all tenants."""
+    tenants = connection.scalars(select(collections.c.tenant).distinct()).all()
+    return [each for tenant in tenants for each in all_collections(connection, tenant)]
+
+
 def languages_of(connection: Connection, collection: Collection) -> Counter[str]:
     """How many chunks each language has."""
     counts = select(chunks.c.language, func.count()).where(chunks.c.collection == collection.key)

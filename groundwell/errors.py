@@ -36,8 +36,28 @@ class ForbiddenError(InvalidInputError):
     code = "forbidden"
 
 
+class ForeignRequestError(ForbiddenError):
+    code = "foreign_request"
+
+
 class SettingsError(InvalidInputError):
     code = "invalid_settings"
+
+
+class BusyError(GroundwellError):
+    """The same request may succeed after `retry_after` seconds."""
+
+    def __init__(self, message: str, retry_after: int = 1) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class RateLimitedError(BusyError):
+    code = "rate_limited"
+
+
+class OverloadedError(BusyError):
+    code = "overloaded"
 
 
 class StoppedError(GroundwellError):

@@ -29,6 +29,7 @@ class NewKey(Request, frozen=True):
     delegate: bool = False
     groups: Groups = ()
     role: Role = "reader"
+    rate: int | None = Field(None, ge=1, le=10**9)
 
     @model_validator(mode="after")
     def _not_both(self) -> Self:
@@ -45,6 +46,7 @@ class Key(BaseModel, frozen=True, from_attributes=True):
     delegate: bool
     groups: tuple[str, ...]
     role: Role
+    rate: int | None
     created_at: datetime
     revoked_at: datetime | None
 

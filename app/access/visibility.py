@@ -33,13 +33,13 @@ def holds_forbidden_text(principal: Principal, *, deleted: bool = True, cited: b
     held += [turn_sources.c.cited] * cited
     used += [turn_readers.c.cited] * cited
     same = documents.c.key == turn_sources.c.document
-    gone = ~exists().where(same)
+    gone = ~exists().where(same).correlate(turn_sources)
     if principal.operator:
-        return exists().where(*held, gone) if deleted else false()
+        return exists().where(*held, gone).correlate(turns) if deleted else false()
     unchanged = or_(~turn_sources.c.restricted, documents.c.digest == turn_sources.c.digest)
-    readable: ColumnElement[bool] = exists().where(same, unchanged, Scope(principal).admits())
+    readable: ColumnElement[bool] = exists().where(same, unchanged, Scope(principal).admits()).correlate(turn_sources)
     readable = readable if deleted else or_(readable, and_(gone, ~turn_sources.c.restricted))
     mine = turn_readers.alias()
     same_tool = and_(mine.c.turn == turn_readers.c.turn, mine.c.tool == turn_readers.c.tool)
     usable = exists().where(same_tool, mine.c.reader.in_(sorted(principal.groups)))
-    return or_(exists().where(*held, ~readable), exists().where(*used, ~usable))
+    return or_(exists().where(*held, ~readable).correlate(turns), exists().where(*used, ~usable).correlate(turns))

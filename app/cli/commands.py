@@ -182,13 +182,13 @@ def ask(
 
 @commands.command()
 def serve(
-    host: Annotated[str, typer.Option(help="A loopback address.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="Any but a loopback address needs a key.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
 ) -> None:
-    """Serve search, ask and audit over HTTP."""
+    """Serve the API and the console over HTTP."""
     from app.http.server import listen, run_server
 
-    with listen(host, port) as socket, open_service() as service:
+    with open_service() as service, listen(host, port, is_open=service.callers.is_open()) as socket:
         run_server(service, socket)
 
 

@@ -4,7 +4,6 @@ import json
 import logging
 import re
 import sys
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,6 +16,7 @@ from rich.text import Text
 from app.access.keys import Key
 from app.doctor import Checkup
 from app.indexing import Progress
+from app.logs import as_text
 from app.regression.runs import Dashboard
 from app.replay.replay import ReplayReport
 from app.replies import Answer, SearchResult
@@ -24,8 +24,6 @@ from audit.report import AuditReport
 from audit.reports.model import GroundingReport
 from corpora.report import DryRunReport, IndexReport
 from groundwell.evidence import place_of
-from groundwell.redaction import redacted_text
-from groundwell.tracing import LONGEST_TEXT
 
 _EXCERPT = 320
 _SKIPPED_NAMED = 5
@@ -37,15 +35,7 @@ _err = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        _err.print(redacted_text(record.getMessage(), LONGEST_TEXT) + _cause_of(record), style="dim", soft_wrap=True)
-
-
-def _cause_of(record: logging.LogRecord) -> str:
-    """The error, and in place of its stack trace the modules and lines that it came through."""
-    if not (record.exc_info and (error := record.exc_info[1])):
-        return ""
-    places = [f"{frame.f_globals.get('__name__')}:{line}" for frame, line in traceback.walk_tb(error.__traceback__)]
-    return redacted_text(f": {type(error).__name__} at {' < '.join(places[:-7:-1])}: {error}", LONGEST_TEXT)
+        _err.print(as_text(record), style="dim", soft_wrap=True)
 
 
 def log_to_stderr() -> None:

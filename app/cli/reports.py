@@ -50,6 +50,9 @@ def report(
     until: Day = None,
     out: Out = None,
     limit: Annotated[int, typer.Option(help="The most answers to list. All are counted.")] = 200,
+    user: Annotated[str | None, typer.Option(help="Only this user's turns.")] = None,
+    document: Annotated[str | None, typer.Option(metavar="ID", help="Only turns that hold its text.")] = None,
+    code: Annotated[str | None, typer.Option(help="Only turns in which a draft got this issue code.")] = None,
     tenant: Tenant = "default",
     groups: Groups = None,
     as_json: Json = False,
@@ -58,7 +61,7 @@ def report(
     from app.requests import ReportRequest
 
     _check_targets(out or [], None)
-    request = ReportRequest.of(since=since, until=until, limit=limit)
+    request = ReportRequest.of(since=since, until=until, limit=limit, user=user, document=document, code=code)
     with open_service() as service:
         _deliver(service.report(request, principal_of(groups, tenant)), out or [], as_json)
 

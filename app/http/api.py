@@ -4,20 +4,27 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import date
 from functools import partial
 from importlib.metadata import version
+from typing import Annotated
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from app.http.callers import Caller
+from app.http.admission import Admission
+from app.http.callers import Caller, TurnReader
+from app.http.console import console_routes
 from app.http.conversations import conversation_routes
 from app.http.gate import Gate
 from app.http.library import library_routes
+from app.http.metrics import Metrics
+from app.http.openapi import describe
+from app.http.oversight import oversight_routes
 from app.http.problems import answer_errors_as_problems, problem
+from app.http.protocols import protocol_routes
 from app.http.streaming import stream_turn, while_connected
 from app.http.tools import tool_routes
+from app.http.turns import turn_routes
 from app.readiness import Readiness
 from app.replies import Answer, SearchResult
 from app.requests import AskRequest, AuditRequest, ReportRequest, SearchRequest
@@ -30,6 +37,10 @@ from groundwell.errors import UnavailableError
 _SWEEP_SECONDS = 3600
 
 
+class ReportQuery(ReportRequest, frozen=True):
+    format: FormatName = "json"
+
+
 def create_api(service: Service, readiness: Readiness) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -40,20 +51,21 @@ def create_api(service: Service, readiness: Readiness) -> FastAPI:
         sweeping.cancel()
         readiness.close()
 
-    # The stock documentation pages load scripts from a CDN.
+    # The stock documentation pages load scripts from a CDN, so the console has its own.
     api = FastAPI(title="Groundwell", version=version("groundwell"), docs_url=None, redoc_url=None, lifespan=lifespan)
-    api.add_middleware(Gate, service=service)
+    api.state.service = service
+    metrics = Metrics(admission := Admission(service.settings.server))
+    service.tracing.observers.append(metrics.count_turn)
+    api.add_middleware(Gate, service=service, admission=admission, metrics=metrics)
     answer_errors_as_problems(api)
-    api.include_router(library_routes(service))
-    api.include_router(tool_routes(service))
-    api.include_router(conversation_routes(service))
+    describe(api)
 
-    @api.get("/healthz")
+    @api.get("/healthz", tags=["Service"])
     async def alive() -> dict[str, str]:
         """The process is up."""
         return {"status": "alive"}
 
-    @api.get("/readyz")
+    @api.get("/readyz", tags=["Service"])
     async def ready() -> JSONResponse:
         """The indexes and models that the collections need are loaded. If not, `state` says what it is at."""
         standing = readiness.now()
@@ -61,36 +73,31 @@ def create_api(service: Service, readiness: Readiness) -> FastAPI:
             return JSONResponse({"status": "ready", "state": "ready"})
         return problem(503, standing.code or UnavailableError.code, standing.detail, state=standing.state)
 
-    @api.post("/v1/search")
+    @api.post("/v1/search", tags=["Answers"])
     async def search(body: SearchRequest, principal: Caller) -> SearchResult:
         """The passages that best match a query."""
         return await service.search(body, principal)
 
-    @api.post("/v1/ask", response_model=Answer)
+    @api.post("/v1/ask", response_model=Answer, tags=["Answers"])
     async def ask(body: AskRequest, request: Request, principal: Caller) -> Answer | Response:
         """A cited answer that has passed its audit, or the reason that there is none. With `stream`, as events."""
         answer = partial(service.ask, body, principal, request.state.trace)
         return await (stream_turn(request, answer) if body.stream else while_connected(request, answer()))
 
-    @api.post("/v1/audit")
+    @api.post("/v1/audit", tags=["Answers"])
     async def audit(body: AuditRequest) -> AuditReport:
         """Checks any answer against its evidence, claim by claim."""
         return await service.audit(body)
 
-    @api.get("/v1/reports", response_model=GroundingReport)
-    async def reports(
-        principal: Caller,
-        since: date | None = None,
-        until: date | None = None,
-        limit: int | None = None,
-        format: FormatName = "json",
-    ) -> Response:
+    @api.get("/v1/reports", response_model=GroundingReport, tags=["Turns"])
+    async def reports(principal: TurnReader, query: Annotated[ReportQuery, Query()]) -> Response:
         """Rates, unanswered questions and outdated answers for a period."""
-        request, (write, media_type) = ReportRequest.of(since=since, until=until, limit=limit), FORMATS[format]
-        return Response(
-            await service.pool.run(lambda: write(service.report(request, principal))), media_type=media_type
-        )
+        write, media_type = FORMATS[query.format]
+        return Response(await service.pool.run(lambda: write(service.report(query, principal))), media_type=media_type)
 
+    for routes in (library_routes, conversation_routes, turn_routes, tool_routes, protocol_routes, console_routes):
+        api.include_router(routes(service))
+    api.include_router(oversight_routes(service, metrics))
     return api
 
 

@@ -1,15 +1,14 @@
-"""The routes for sessions, turns, traces and erasure."""
+"""The routes for sessions, and for erasing a user's data."""
 
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query, Request
 from pydantic import BaseModel
 
-from app import archive
 from app.access.callers import require
 from app.http.callers import Caller
-from app.http.library import DocumentId, document_in
-from app.requests import Artifact, SessionId, StatePatch, TurnQuery
+from app.http.library import TAKES_A_DOCUMENT, DocumentId, document_in
+from app.requests import Artifact, SessionId, StatePatch
 from app.service import Service
 from app.sessions import views
 from app.sessions.store import Kind
@@ -31,7 +30,7 @@ class Saved(BaseModel):
 
 
 def conversation_routes(service: Service) -> APIRouter:
-    routes, read = APIRouter(), service.read
+    routes, read = APIRouter(tags=["Sessions"]), service.read
 
     async def put(principal: Caller, session_id: str, kind: Kind, name: str, text: str | None) -> str | None:
         return await service.pool.run(
@@ -67,7 +66,7 @@ def conversation_routes(service: Service) -> APIRouter:
     async def put_artifact(principal: Caller, session_id: Id, name: DocumentId, body: Artifact) -> Saved:
         return Saved(snapshot_id=await put(principal, session_id, "artifacts", name, storable(body.content)))
 
-    @routes.put("/v1/sessions/{session_id}/attachments/{name:path}")
+    @routes.put("/v1/sessions/{session_id}/attachments/{name:path}", openapi_extra=TAKES_A_DOCUMENT)
     async def put_attachment(principal: Caller, session_id: Id, name: DocumentId, request: Request) -> Saved:
         """Takes what a document's PUT does. Its text is evidence for this session alone."""
         document, _, unread = await document_in(request, name, service)
@@ -82,24 +81,6 @@ def conversation_routes(service: Service) -> APIRouter:
         """Earlier snapshots keep it."""
         await get_item(principal, session_id, kind, name)
         await put(principal, session_id, kind, name, None)
-
-    @routes.get("/v1/turns")
-    async def list_turns(principal: Caller, query: Annotated[TurnQuery, Query()]) -> archive.TurnList:
-        return await read(lambda held: archive.list_turns(held, principal, query))
-
-    @routes.get("/v1/turns/{turn_id}")
-    async def get_turn(principal: Caller, turn_id: str) -> archive.Turn:
-        """With its evidence as it was, and each draft with its audit."""
-        return await read(lambda held: archive.read_turn(held, principal, turn_id))
-
-    @routes.get("/v1/traces/{trace_id}")
-    async def get_trace(principal: Caller, trace_id: str) -> archive.StoredTrace:
-        return await read(lambda held: archive.read_trace(held, principal, trace_id))
-
-    @routes.post("/v1/traces/{trace_id}/cancel", status_code=204)
-    async def cancel(principal: Caller, trace_id: str) -> None:
-        """Stops the turn that is running, or waiting for approval, under that trace id."""
-        await service.conductor.cancel(principal, trace_id)
 
     @routes.delete("/v1/users/{user:path}", status_code=204)
     async def erase_user(principal: Caller, user: Annotated[str, Path(min_length=1)]) -> None:

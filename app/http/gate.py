@@ -1,71 +1,111 @@
-"""What every request passes first: it gets a trace id and a principal, unless it is foreign or too large."""
+"""What every request passes first. It gets a trace id, a principal and a place, or is refused."""
 
+import asyncio
 import logging
 import re
+import time
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.responses import Response
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.http.problems import as_problem, problem
+from app.access.callers import ANONYMOUS
+from app.http.admission import Admission
+from app.http.metrics import Metrics
+from app.http.problems import as_problem
+from app.logs import request_trace
 from app.service import Service
-from groundwell.errors import GroundwellError, TooLargeError
+from groundwell.errors import ForeignRequestError, GroundwellError, TooLargeError
 from groundwell.machine import is_loopback
 from groundwell.tracing import Trace
 
 MAX_BODY_BYTES = 16_000_000
 MAX_UPLOAD_BYTES = 1_000_000_000
+_TOO_LARGE = (
+    f"A request may be at most {MAX_BODY_BYTES // 10**6} MB, or {MAX_UPLOAD_BYTES // 10**6} MB if it uploads documents."
+)
+_FOREIGN = "Until it has a key, this server answers only at a loopback address, and to no other site."
+_STALLED_AFTER = 30
 _TRACEPARENT = re.compile(r"00-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-[0-9a-f]{2}")
-_OPEN = ("/healthz", "/readyz", "/openapi.json")
+_PROBES = ("/healthz", "/readyz")
+_FOR_ANYONE = re.compile(r"/|/docs|/openapi\.json|/console/[\w.]+|/v1/sign-in")
+"""These hold nothing of any tenant's."""
+_NEVER_QUEUED = re.compile(r"/metrics|/v1/traces/\w+/cancel")
+_ON_EVERY_REPLY = [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"no-referrer")]
 _log = logging.getLogger("groundwell.http")
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, service: Service) -> None:
-        self._service = service
+    def __init__(self, app: ASGIApp, service: Service, admission: Admission, metrics: Metrics) -> None:
         self._app = app
+        self._service = service
+        self._admission = admission
+        self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers, received = Headers(scope=scope), 0
+        headers, status, start = Headers(scope=scope), 0, time.perf_counter()
         parent = _TRACEPARENT.fullmatch(headers.get("traceparent", ""))
         trace = scope.setdefault("state", {})["trace"] = Trace(*parent.groups()) if parent else Trace()
-        trace_id = trace.trace_id
-        limit = _limit(scope, headers)
-
-        async def counted() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > limit:
-                raise HTTPException(413, _TOO_LARGE)  # FastAPI turns any other error here into a 400.
-            return message
+        request_trace.set(trace.trace_id)
 
         async def traced(message: Message) -> None:
+            nonlocal status
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), (b"x-trace-id", trace_id.encode())]
+                status = message["status"]
+                message["headers"] = [
+                    *message.get("headers", ()),
+                    (b"x-trace-id", trace.trace_id.encode()),
+                    *_ON_EVERY_REPLY,
+                ]
             await send(message)
 
         try:
-            refusal = _refusal(headers, limit)
-            if refusal is None and scope["path"] not in _OPEN:
-                scope["state"]["principal"] = await self._service.pool.run(
-                    lambda: self._service.callers.identify(headers)
-                )
-            await (refusal or self._app)(scope, counted, traced)
-        except GroundwellError as error:
-            await as_problem(error)(scope, receive, traced)
+            await self._admit(scope, headers, receive, traced)
+        except ClientDisconnect:
+            pass
         except Exception as error:
-            _log.exception("Request %s failed", trace_id)
-            await as_problem(error)(scope, receive, traced)
-        return None
+            if not isinstance(error, GroundwellError):
+                _log.exception("Request %s failed", trace.trace_id)
+            if not status:
+                await as_problem(error, scope["path"])(scope, receive, traced)
+        return self._count(scope, status, time.perf_counter() - start)
+
+    async def _admit(self, scope: Scope, headers: Headers, receive: Receive, send: Send) -> None:
+        path, callers = scope["path"], self._service.callers
+        if path in _PROBES or _FOR_ANYONE.fullmatch(path):
+            if path not in _PROBES and _is_foreign(scope, headers) and await self._service.pool.run(callers.is_open):
+                raise ForeignRequestError(_FOREIGN)
+            return await self._app(scope, receive, send)
+        principal = scope["state"]["principal"] = await callers.identify(headers)
+        if principal is ANONYMOUS and _is_foreign(scope, headers):
+            raise ForeignRequestError(_FOREIGN)
+        limit = _limit(scope, headers)
+        if int(headers.get("content-length", 0)) > limit:
+            raise TooLargeError(_TOO_LARGE)
+        if _NEVER_QUEUED.fullmatch(path):
+            return await self._app(scope, _counted(receive, limit), send)
+        async with self._admission.place():
+            return await self._app(scope, _counted(receive, limit), send)
+
+    def _count(self, scope: Scope, status: int, seconds: float) -> None:
+        route = getattr(scope.get("route"), "path", "other")
+        self._metrics.count_request(route, scope["method"], status, seconds)
+        if self._service.settings.server.access_log and scope["path"] not in _PROBES:
+            caller = scope["state"].get("principal")
+            fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 1)}
+            fields |= {"tenant": caller.tenant, "key_id": caller.key} if caller else {}
+            _log.info("%s %s %d", scope["method"], route, status, extra={"fields": fields})
 
 
-_TOO_LARGE = (
-    f"A request may be at most {MAX_BODY_BYTES // 10**6} MB, or {MAX_UPLOAD_BYTES // 10**6} MB if it uploads files."
-)
+def _is_foreign(scope: Scope, headers: Headers) -> bool:
+    """Without this, any web page open on this machine could read the documents. A key is never sent unasked."""
+    host = headers.get("host", "")
+    name = host if host.endswith("]") else host.rsplit(":", 1)[0]
+    near = is_loopback(name.lower()) and is_loopback((scope.get("client") or ("localhost",))[0])
+    return not near or headers.get("origin", f"http://{host}") != f"http://{host}"
 
 
 def _limit(scope: Scope, headers: Headers) -> int:
@@ -74,12 +114,20 @@ def _limit(scope: Scope, headers: Headers) -> int:
     return MAX_UPLOAD_BYTES if upload and "json" not in headers.get("content-type", "").lower() else MAX_BODY_BYTES
 
 
-def _refusal(headers: Headers, limit: int) -> Response | None:
-    """Without these checks, any web page open on this machine could read the documents."""
-    host = headers.get("host", "")
-    name = host if host.endswith("]") else host.rsplit(":", 1)[0]
-    if not is_loopback(name.lower()) or headers.get("origin", f"http://{host}") != f"http://{host}":
-        return problem(403, "foreign_request", "This server answers only at a loopback address, and to no other site.")
-    if int(headers.get("content-length", 0)) > limit:
-        return as_problem(TooLargeError(_TOO_LARGE))
-    return None
+def _counted(receive: Receive, limit: int) -> Receive:
+    """For a body that does not say how long it is. One that stalls must not keep its place for ever."""
+    received, whole = 0, False
+
+    async def counted() -> Message:
+        nonlocal received, whole
+        try:
+            async with asyncio.timeout(None if whole else _STALLED_AFTER):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, f"No more of the body came for {_STALLED_AFTER} s.") from None
+        received, whole = received + len(message.get("body", b"")), not message.get("more_body")
+        if received > limit:
+            raise HTTPException(413, _TOO_LARGE)  # FastAPI turns any other error here into a 400.
+        return message
+
+    return counted

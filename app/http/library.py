@@ -50,7 +50,7 @@ class Stored(BaseModel):
 
 
 def library_routes(service: Service) -> APIRouter:
-    routes, library, run = APIRouter(), service.library, service.pool.run
+    routes, library, run = APIRouter(tags=["Documents"]), service.library, service.pool.run
 
     @routes.get("/v1/collections")
     async def list_collections(principal: Caller) -> Collections:
@@ -77,9 +77,10 @@ def library_routes(service: Service) -> APIRouter:
 
     @routes.get(_DOCUMENT)
     async def get_document(principal: Caller, collection: str, document_id: DocumentId) -> WholeDocument:
+        """With its text, and where each chunk lies in that."""
         return await run(lambda: library.document(principal, collection, document_id))
 
-    @routes.put(_DOCUMENT, openapi_extra=_takes({"file": _FILE}, PutDocument))
+    @routes.put(_DOCUMENT, openapi_extra=TAKES_A_DOCUMENT)
     async def put_document(
         principal: Editor, collection: str, document_id: DocumentId, request: Request, response: Response
     ) -> Stored:
@@ -194,3 +195,6 @@ def _takes(files: dict[str, Any], body: type[BaseModel] | None = None) -> dict[s
             "application/octet-stream": {"schema": _FILE},
         }
     return {"requestBody": {"required": True, "content": content}}
+
+
+TAKES_A_DOCUMENT = _takes({"file": _FILE}, PutDocument)

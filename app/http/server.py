@@ -1,11 +1,15 @@
 """Binds the port and runs the server."""
 
+import asyncio
 import logging
+import signal
 import socket
+import sys
 
 import uvicorn
 
 from app.http.api import create_api
+from app.logs import log_as_json
 from app.readiness import Readiness
 from app.service import Service
 from groundwell.errors import InvalidInputError, UnavailableError
@@ -14,10 +18,10 @@ from groundwell.machine import is_loopback
 _log = logging.getLogger("groundwell.http")
 
 
-def listen(host: str, port: int) -> socket.socket:
-    if not is_loopback(host):
+def listen(host: str, port: int, *, is_open: bool) -> socket.socket:
+    if is_open and not is_loopback(host):
         raise InvalidInputError(
-            f"Serving on {host} would let anyone read the documents, since callers need no key. Use 127.0.0.1."
+            f"Serving on {host} would let anyone read the documents. First make a key: groundwell keys create NAME."
         )
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -29,18 +33,33 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def run_server(service: Service, listener: socket.socket) -> None:
+    options = service.settings.server
+    if options.logs == "json" or (options.logs is None and not sys.stderr.isatty()):
+        log_as_json()
     service.turn_parts  # noqa: B018 - a misconfigured LLM stops the start, not the first question.
     host, port = listener.getsockname()[:2]
     _log.info("Serving on http://%s:%d", f"[{host}]" if ":" in host else host, port)
     readiness = Readiness(service.warm_up, service.pool, service.models, service.settings.home)
-    _Server(uvicorn.Config(create_api(service, readiness), log_level="warning"), readiness).run([listener])
+    config = uvicorn.Config(
+        create_api(service, readiness),
+        log_config=None,
+        log_level="warning",
+        server_header=False,
+        timeout_graceful_shutdown=options.shutdown_seconds,
+    )
+    # uvicorn raises the signal again once it has stopped, which would end the process before the service is closed.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    _Server(config, readiness, options.drain_seconds).run([listener])
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, readiness: Readiness) -> None:
+    def __init__(self, config: uvicorn.Config, readiness: Readiness, drain_seconds: float) -> None:
         super().__init__(config)
         self._readiness = readiness
+        self._drain_seconds = drain_seconds
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """It goes on serving for a while, so that a load balancer can notice."""
         self._readiness.stop()
+        await asyncio.sleep(self._drain_seconds)
         await super().shutdown(sockets)

@@ -22,7 +22,7 @@ class MemoryList(BaseModel):
 
 
 def tool_routes(service: Service) -> APIRouter:
-    routes, run = APIRouter(), service.pool.run
+    routes, run = APIRouter(tags=["Tools and memory"]), service.pool.run
 
     @routes.get("/v1/tools")
     async def list_tools(principal: Caller) -> ToolList:

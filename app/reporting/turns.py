@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, or_, select
 
-from app.access.visibility import is_withheld
-from app.archive import within
+from app.access.visibility import is_open_to, is_withheld
+from app.archive import picked_by
 from app.replies import Answer
 from app.requests import ReportRequest
 from audit.reports.model import Change, Entry, GroundingReport, Summary, Tally, Unanswered
@@ -20,11 +20,11 @@ from groundwell.text.terms import fold
 
 def report_on_turns(connection: Connection, principal: Principal, request: ReportRequest) -> GroundingReport:
     """Another user's turn, or one with text that the principal may not read now, is counted, and not shown."""
-    period = and_(
-        turns.c.tenant == principal.tenant,
-        turns.c.outcome.not_in(("failed", "stopped")),
-        *within(request.since, request.until),
+    # An admin is told how the tenant fares, and shown no more than any reader.
+    theirs = (
+        turns.c.tenant == principal.tenant if principal.role == "admin" and not request.user else is_open_to(principal)
     )
+    period = and_(theirs, turns.c.outcome.not_in(("failed", "stopped")), *picked_by(request, principal))
     columns = select(turns.c.key, turns.c.status, turns.c.asked_at, turns.c.outline, is_withheld(principal))
     rows = connection.execute(columns.where(period).order_by(turns.c.key.desc())).all()
     tallies = [

@@ -164,5 +164,6 @@ async def _traced(request: AskRequest, world: World, trace_id: str, listener: Li
         root.attributes |= {"gen_ai.conversation.id": request.session_id} if request.session_id else {}
         answer = await run_turn(request, world, trace_id, listener)
         root.attributes |= {"groundwell.turn.id": answer.turn_id, "groundwell.status": answer.status}
+        root.attributes["groundwell.issues"] = sorted({each.code for report in world.reports for each in report.issues})
         root.error = answer.error.code if answer.error else None
     return answer

@@ -14,6 +14,8 @@ _MESSAGES = {
     "acknowledged": ("Ask me anything about your documents.", "您可以询问任何与文档有关的问题。"),
     "needs_approval": ("{tool} needs a person's approval before it runs.", "{tool} 需经人工批准后才能执行。"),
     "decided": ("The decision is recorded. The reply is for the person who asked.", "决定已记录，回复仅提供给提问者。"),
+    "decide_at": ("Its approval id is {id}.", "审批编号为 {id}。"),
+    "sources": ("Sources", "来源"),
     "choose": ("Which do you mean: {choices}?", "请问您指的是哪一项：{choices}？"),
     "incomplete": ("To answer this I need to know: {wanted}.", "要回答这个问题，请提供：{wanted}。"),
     "required": ("This cannot be answered without {tool}. {reason}", "没有 {tool} 的结果，无法回答这个问题。{reason}"),

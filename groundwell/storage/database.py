@@ -12,6 +12,7 @@ from sqlalchemy import URL, Connection, create_engine, event, exc, inspect, text
 from groundwell.errors import StorageError
 from groundwell.storage.tables import REVISION
 
+FILE = "groundwell.db"
 _LOCK_WAIT_SECONDS = 60
 
 
@@ -19,7 +20,7 @@ class Database:
     """Opens the database in `home`, creating or migrating it as needed. Safe to share between threads."""
 
     def __init__(self, home: Path) -> None:
-        self._path = home / "groundwell.db"
+        self._path = home / FILE
         self._engine = create_engine(
             URL.create("sqlite", database=str(self._path)),
             connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},

@@ -319,6 +319,18 @@ keys = _keyed(
     Column("delegate", Boolean, nullable=False),
     Column("groups", JSON, nullable=False),
     Column("role", Text, nullable=False),
+    # Requests a minute, if not as the settings say.
+    Column("rate", Integer),
     Column("created_at", Double, nullable=False),
     Column("revoked_at", Double),
+)
+
+access_log = _keyed(
+    "access_log",
+    Column("tenant", Text, nullable=False, index=True),
+    Column("at", Double, nullable=False),
+    Column("user", Text),
+    Column("key_id", Text),
+    Column("role", Text, nullable=False),
+    Column("request", Text, nullable=False),
 )

@@ -11,6 +11,19 @@ _Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "access_log",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=True),
+        sa.Column("key_id", sa.Text(), nullable=True),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_access_log_tenant"), "access_log", ["tenant"], unique=False)
+    op.create_table(
         "collections",
         sa.Column("key", _Key, nullable=False),
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -35,6 +48,7 @@ def upgrade() -> None:
         sa.Column("delegate", sa.Boolean(), nullable=False),
         sa.Column("groups", sa.JSON(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("rate", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("revoked_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("key"),

@@ -1,0 +1,1 @@
+"""Groundwell in the protocols that other programs already speak."""
