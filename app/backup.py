@@ -23,7 +23,7 @@ def back_up(home: Path, target: Path) -> None:
     if not (home / FILE).is_file():
         raise NotFoundError(f"There is nothing to back up in {home}. Check GROUNDWELL_HOME.")
     if target.exists():
-        raise ConflictError(f"{target} exists already. Name a new file.")
+        raise ConflictError(f"{target} exists already. Name a new file, such as groundwell.zip.")
     try:
         with tempfile.TemporaryDirectory(dir=target.absolute().parent) as scratch:
             copy, unfinished = Path(scratch, FILE), Path(scratch, "backup")
@@ -50,7 +50,7 @@ def restore(source: Path, home: Path) -> None:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with zipfile.ZipFile(source) as archive, tempfile.TemporaryDirectory(dir=home) as scratch:
-            if archive.comment != _FORMAT:
+            if archive.comment != _FORMAT or FILE not in archive.namelist():
                 raise zipfile.BadZipFile
             archive.extractall(scratch)
             with closing(Database(Path(scratch))) as database, database.write() as connection:

@@ -22,6 +22,7 @@ from corpora.document import Document
 from corpora.edits import put_documents
 from corpora.readers.pool import ReaderPool
 from corpora.report import FileNote, IndexReport
+from corpora.scope import Scope
 from corpora.writer import CollectionWriter
 from groundwell import GroundwellError, Principal
 from groundwell.errors import NotFoundError, StorageError
@@ -50,6 +51,7 @@ class Job(BaseModel, serialize_by_alias=True):
 class _Upload(BaseModel):
     names: list[str]
     options: DocumentOptions
+    editor: Principal
 
 
 class _StoppedError(Exception):
@@ -72,7 +74,7 @@ class Jobs:
         """Each file's name is its document's id. Makes the collection."""
         collection = self._indexer.writer(principal.tenant, name).collection
         job = Job(id=uuid.uuid4().hex, collection=name, total=len(files))
-        upload = _Upload(names=[file_name for file_name, _ in files], options=options)
+        upload = _Upload(names=[file_name for file_name, _ in files], options=options, editor=principal)
         try:
             self._folder(job.id).mkdir(parents=True)
             for number, (_, content) in enumerate(files):
@@ -180,7 +182,7 @@ class Jobs:
                 if problems := reading.problems + repeated:
                     job.report.failed.append(FileNote(name, "; ".join(problems)))
                 if done == len(files) or time.monotonic() - stored_at > _SAVE_EVERY:
-                    put_documents(writer, batch, job.report, public=upload.options.public)
+                    put_documents(writer, Scope(upload.editor), batch, job.report, public=upload.options.public)
                     job.done, batch, stored_at = done, {}, time.monotonic()
                     self._save(job)
         while True:

@@ -94,7 +94,7 @@ class Library:
     ) -> IndexReport:
         """Returns once the document can be searched in every mode, even while a job runs. Makes the collection."""
         writer, report = self._indexer.writer(principal.tenant, name), IndexReport()
-        put_documents(writer, {document_id: document}, report, public=public)
+        put_documents(writer, Scope(principal), {document_id: document}, report, public=public)
         writer.after_write()
         self._indexer.embed(writer, quietly, documents.c.id == document_id)
         return report

@@ -167,6 +167,10 @@ class Settings(BaseSettings):
 def load_settings() -> Settings:
     named = os.environ.get("GROUNDWELL_CONFIG")
     file = Path(named or "groundwell.toml")
+    for variable in os.environ:
+        section, nested, _ = variable.removeprefix("GROUNDWELL_").partition("__")
+        if variable.startswith("GROUNDWELL_") and nested and section.lower() not in Settings.model_fields:
+            raise SettingsError(f"Correct {variable}: the sections are {', '.join(Settings.model_fields)}.")
     try:
         return Settings(**(tomllib.loads(file.read_text(encoding="utf-8-sig")) if named or file.exists() else {}))
     except OSError as error:

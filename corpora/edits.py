@@ -8,24 +8,31 @@ from corpora import store
 from corpora.catalogue import no_such_document
 from corpora.document import Document
 from corpora.report import IndexReport
+from corpora.scope import Scope
 from corpora.store import Entry, batched
 from corpora.writer import CollectionWriter
 from groundwell.storage.tables import documents, files
 
 
-def put_documents(writer: CollectionWriter, given: dict[str, Document], report: IndexReport, *, public: bool) -> None:
+def put_documents(
+    writer: CollectionWriter, editor: Scope, given: dict[str, Document], report: IndexReport, *, public: bool
+) -> None:
     """A document keeps its readers unless it names others, or `public` lifts its own.
 
     One that came from a folder stays that folder's: it has the folder's readers, and the next sync restores its file.
+    One that the editor may not read always counts as updated, or they could test a guess at its text.
     """
     for ids in batched(list(given)):
         with writer.database.read() as connection:
-            before = {each.id: each for each in store.held(connection, writer.collection.key, documents.c.id.in_(ids))}
+            named, collection = documents.c.id.in_(ids), writer.collection.key
+            before = {each.id: each for each in store.held(connection, collection, named)}
+            hidden = {each.id for each in store.held(connection, collection, named & ~editor.admits())}
         entries = []
         for document_id in ids:
             old, entry = before.get(document_id), Entry(document_id, None, replace(given[document_id], name=""), public)
             if old and old.is_unchanged_by(entry):
-                report.unchanged += 1
+                report.updated += document_id in hidden
+                report.unchanged += document_id not in hidden
             else:
                 report.count("updated" if old else "added", document_id)
                 entries.append(entry)

@@ -74,7 +74,7 @@ def put(connection: Connection, collection: int, chunker: str, entries: Sequence
     ids = documents.c.id.in_([entry.id for entry, _ in entries])
     before = {document.id: document for document in held(connection, collection, ids)}
     shared = {"collection": collection, "chunker": chunker, "updated_at": time.time()}
-    new, changed = [], []
+    new, changed, rewritten = [], [], []
     for entry, _ in entries:
         document = entry.document
         row = shared | {
@@ -93,8 +93,11 @@ def put(connection: Connection, collection: int, chunker: str, entries: Sequence
                 row |= {"origin": old.origin, "name": old.name}
                 forget_files(connection, collection, files.c.path == old.origin)
             changed.append(row | {"_key": old.key, "version": old.version + 1})
+            rewritten += [old.key] if old.digest != row["digest"] else []
         else:
             new.append(row | {"id": entry.id, "version": 1, "restricted": True, "metadata": {}})
+    if rewritten:
+        keep_restricted(connection, documents.c.key.in_(rewritten))
     _insert(connection, documents, new)
     _update(connection, changed)
     stored = held(connection, collection, ids)
@@ -121,7 +124,7 @@ def remove(connection: Connection, collection: int, keys: Sequence[int]) -> None
 
 
 def keep_restricted(connection: Connection, which: ColumnElement[bool]) -> None:
-    """For documents that are about to go: deleting one must not open its text in stored turns."""
+    """For documents whose text is about to go: that must not open it in stored turns."""
     restricted = select(documents.c.key).where(which, documents.c.restricted)
     connection.execute(update(turn_sources).where(turn_sources.c.document.in_(restricted)).values(restricted=True))
 

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import subprocess
 import time
 from collections.abc import Iterator
@@ -76,9 +77,9 @@ def _over_http(home: Path, size: int, queries: list[str]) -> Timing:
     with subprocess.Popen(serve, env=environment(home), stderr=subprocess.PIPE, text=True) as server:
         try:
             said = server.stderr.readline().strip() if server.stderr else ""
-            if "http://" not in said:
+            if not (address := re.search(r"http://([\d.:]+)", said)):
                 raise UnavailableError(f"The server did not start: {said}")
-            with closing(http.client.HTTPConnection(said.rpartition("/")[2])) as connection:
+            with closing(http.client.HTTPConnection(address[1])) as connection:
                 while _call(connection, "/readyz") != 200 and time.perf_counter() < started + _READY_WITHIN_SECONDS:
                     time.sleep(0.02)
                 ready = time.perf_counter() - started

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from groundwell.errors import ForbiddenError
+
 Role = Literal["reader", "editor", "auditor", "admin"]
 
 
@@ -26,6 +28,15 @@ class Principal:
     def owner(self) -> str:
         """Whose its turns are. Keys that name no user each have their own."""
         return f"user:{self.user}" if self.user else f"key:{self.key}" if self.key else ""
+
+    @property
+    def named_owner(self) -> str:
+        """The same, for reading or continuing a history. All who come through one delegate would else share theirs."""
+        if self.delegated and not self.user:
+            raise ForbiddenError(
+                "A delegate has to name the end user for this, in X-Groundwell-User or the header that is set for it."
+            )
+        return self.owner
 
     def is_one_with(self, other: "Principal") -> bool:
         return (self.tenant, self.owner) == (other.tenant, other.owner)

@@ -31,6 +31,7 @@ class Callers:
         self._keys = keys
         self._options = options
         self._rates = Rates()
+        self._own_rates: dict[str | None, int | None] = {}
         self._closed = options.oidc is not None
         # Threads of its own, so that a caller is refused promptly however busy the others are.
         self._pool = Pool(2, "callers")
@@ -42,22 +43,26 @@ class Callers:
         return not self._closed
 
     async def identify(self, headers: Mapping[str, str]) -> Principal:
-        """Counts the request against the caller's rate. `headers` have lower-case names."""
+        """`headers` have lower-case names."""
         scheme, _, secret = headers.get("authorization", "").partition(" ")
-        secret, rate = secret.strip() if scheme.lower() == "bearer" else "", self._options.requests_per_minute
+        secret = secret.strip() if scheme.lower() == "bearer" else ""
         if self.oidc and "." in secret:
-            principal = await self.oidc.identify(secret)
-            self._rates.count((principal.tenant, principal.user), rate)
-            return principal
+            return await self.oidc.identify(secret)
         key = await self._pool.run(lambda: self._key(secret))
         if key is None:
             return ANONYMOUS
-        self._rates.count(key.id, key.rate or rate)
+        self._own_rates[key.id] = key.rate
         user, groups = key.user, list(key.groups)
         if key.delegate:
             user = _text(headers, self._options.user_header) or None
             groups += group_names(_text(headers, self._options.groups_header))
         return Principal(key.tenant, user, frozenset(groups), role=key.role, key=key.id, delegated=key.delegate)
+
+    def count(self, caller: Principal) -> None:
+        """One request against the rate of a caller who has been identified."""
+        if caller is not ANONYMOUS:
+            rate = self._own_rates.get(caller.key) or self._options.requests_per_minute
+            self._rates.count(caller.key or (caller.tenant, caller.user), rate)
 
     def close(self) -> None:
         self._pool.close()

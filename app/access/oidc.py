@@ -16,9 +16,10 @@ _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "E
 """None with a shared secret, or the provider's public key would do to sign a token."""
 _CLOCK_SKEW = 30
 _KEYS_KEPT_FOR = 600
+_KEYS_TRUSTED_FOR = 3600
 _ASKED_AT_MOST_EVERY = 10
 _PROVIDER_SECONDS = 5
-"""All four are seconds."""
+"""All five are seconds."""
 _MOST_BYTES = 1_000_000
 
 
@@ -47,9 +48,9 @@ class Endpoints(BaseModel, frozen=True):
 class Oidc:
     def __init__(self, options: OidcOptions) -> None:
         self.options = options
-        self._endpoints: Endpoints | None = None
+        self._discovery: asyncio.Task[Endpoints] | None = None
         self._keys: dict[str | None, Any] = {}
-        self._fetched_at = self._asked_at = -float("inf")
+        self._fetched_at = self._asked_at = self._discovered_at = -float("inf")
         self._asking = asyncio.Lock()
 
     async def identify(self, token: str) -> Principal:
@@ -68,8 +69,10 @@ class Oidc:
                 leeway=_CLOCK_SKEW,
             )
             groups = group_names(_listed(_claim(claims, options.groups_claim)))
-        except (jwt.PyJWTError, ValueError, TypeError) as error:
+        except jwt.PyJWTError as error:
             raise UnauthenticatedError(f"The token is refused: {error}.") from error
+        except (ValueError, TypeError) as error:
+            raise UnauthenticatedError("The token is refused: its algorithm or its groups are unfit.") from error
         user = _claim(claims, options.user_claim)
         tenant = _claim(claims, options.tenant_claim) if options.tenant_claim else options.tenant
         if not all(isinstance(each, str) and each.strip() and each.isprintable() for each in (user, tenant)):
@@ -78,19 +81,23 @@ class Oidc:
         return Principal(tenant, user, frozenset(groups), role=role)
 
     async def endpoints(self) -> Endpoints:
-        if self._endpoints is None:
-            try:
-                found = Endpoints.model_validate_json(
-                    await _get(f"{self.options.issuer.rstrip('/')}/.well-known/openid-configuration")
-                )
-            except ValidationError as error:
-                raise UnavailableError("The issuer has no OpenID configuration. Correct access.oidc.issuer.") from error
-            if found.issuer != self.options.issuer:
-                raise UnavailableError(
-                    f"The provider calls itself {found.issuer}. Set access.oidc.issuer to just that."
-                )
-            self._endpoints = found
-        return self._endpoints
+        """All callers share one request, and its failure for a while, since anyone can make us call this."""
+        asked = self._discovery
+        failed = asked and asked.done() and (asked.cancelled() or asked.exception())
+        if asked is None or (failed and time.monotonic() - self._discovered_at > _ASKED_AT_MOST_EVERY):
+            asked, self._discovered_at = asyncio.create_task(self._discover()), time.monotonic()
+            self._discovery = asked
+        return await asyncio.shield(asked)
+
+    async def _discover(self) -> Endpoints:
+        issuer = self.options.issuer
+        try:
+            found = Endpoints.model_validate_json(await _get(f"{issuer.rstrip('/')}/.well-known/openid-configuration"))
+        except ValidationError as error:
+            raise UnavailableError("The issuer has no OpenID configuration. Correct access.oidc.issuer.") from error
+        if found.issuer != issuer:
+            raise UnavailableError(f"The provider calls itself {found.issuer}. Set access.oidc.issuer to just that.")
+        return found
 
     async def signing_keys(self) -> dict[str | None, Any]:
         import jwt
@@ -105,7 +112,7 @@ class Oidc:
     async def _key(self, key_id: str | None) -> Any:
         """A new key is looked for at once, but no caller can make us ask the provider often.
 
-        While the provider is down, the keys that it last listed still hold.
+        While the provider is down, the keys that it last listed hold for an hour.
         """
         if key_id not in self._keys or time.monotonic() - self._fetched_at > _KEYS_KEPT_FOR:
             async with self._asking:
@@ -113,7 +120,7 @@ class Oidc:
                     self._asked_at = time.monotonic()
                     with contextlib.suppress(*[UnavailableError] * bool(self._keys)):
                         self._keys, self._fetched_at = await self.signing_keys(), time.monotonic()
-        if not self._keys:
+        if time.monotonic() - self._fetched_at > _KEYS_TRUSTED_FOR:
             raise UnavailableError("The identity provider's keys cannot be had. Try again shortly.")
         if key_id not in self._keys:
             raise UnauthenticatedError("The token is refused: the provider lists no key of that id.")

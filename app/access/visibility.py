@@ -10,7 +10,7 @@ from groundwell.storage.tables import documents, turn_readers, turn_sources, tur
 def is_open_to(principal: Principal) -> ColumnElement[bool]:
     """Whether the principal may know of it: it is their own, or they oversee the tenant."""
     oversees = principal.operator or principal.role == "auditor"
-    return and_(turns.c.tenant == principal.tenant, true() if oversees else turns.c.owner == principal.owner)
+    return and_(turns.c.tenant == principal.tenant, true() if oversees else turns.c.owner == principal.named_owner)
 
 
 def is_withheld(principal: Principal) -> ColumnElement[bool]:

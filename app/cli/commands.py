@@ -31,7 +31,7 @@ Filter = Annotated[str | None, typer.Option("--filter", help='Metadata to match,
 Rerank = Annotated[bool, typer.Option("--rerank", help="Refine the order with a cross-encoder.")]
 Rewrite = Annotated[bool | None, typer.Option(help="Have the LLM, if one is set, write variants of the query.")]
 InForce = Annotated[str | None, typer.Option(metavar="DAY|no", help="Documents in force on this day; or all.")]
-Groups = Annotated[str | None, typer.Option(metavar="GROUP,...", help="Read as a member of only these groups.")]
+Groups = Annotated[list[str] | None, typer.Option(metavar="GROUP,...", help="Read as a member of only these groups.")]
 User = Annotated[str | None, typer.Option(help="Act as this user, whose memory is then used.")]
 
 
@@ -64,7 +64,7 @@ def index(
     embedder: Annotated[
         str | None, typer.Option(metavar="MODEL", help="A sentence-transformers model, ngram or openai:MODEL.")
     ] = None,
-    readers: Annotated[str | None, typer.Option(metavar="GROUP,...", help="Only these groups may read.")] = None,
+    readers: Annotated[list[str] | None, typer.Option(metavar="GROUP,...", help="Only these groups may read.")] = None,
     public: Annotated[bool, typer.Option("--public", help="Everyone may read.")] = False,
     include: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Take only these; repeatable.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out; repeatable.")] = None,
@@ -222,8 +222,8 @@ def main() -> None:
         sys.exit(2 if isinstance(error, InvalidInputError) else 3)
 
 
-def principal_of(groups: str | None, tenant: str = "default", user: str | None = None) -> Principal:
-    return Principal(tenant, user, frozenset(group_names(groups or "")), operator=groups is None)
+def principal_of(groups: list[str] | None, tenant: str = "default", user: str | None = None) -> Principal:
+    return Principal(tenant, user, frozenset(group_names(",".join(groups or []))), operator=groups is None)
 
 
 def _parsed(written: str | None, option: str = "--filter") -> Any:

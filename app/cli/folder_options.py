@@ -11,7 +11,7 @@ from groundwell.errors import InvalidInputError, explain
 
 
 def folder_options(
-    readers: str | None,
+    readers: list[str] | None,
     public: bool,
     include: list[str] | None,
     exclude: list[str] | None,
@@ -22,7 +22,7 @@ def folder_options(
     if public and readers is not None:
         raise InvalidInputError("Give --readers or --public, not both.")
     given: dict[str, Any] = {
-        "readers": None if readers is None else group_names(readers),
+        "readers": None if readers is None else group_names(",".join(readers)),
         "include": include,
         "exclude": exclude,
         "metadata": None if metadata is None else _metadata(metadata),

@@ -16,14 +16,14 @@ def create(
     tenant: Tenant = "default",
     user: Annotated[str | None, typer.Option(help="The one user whom it is for.")] = None,
     delegate: Annotated[bool, typer.Option("--delegate", help="For a backend that names its users.")] = False,
-    groups: Annotated[str | None, typer.Option(metavar="GROUP,...", help="The groups that it reads as.")] = None,
+    groups: Annotated[list[str] | None, typer.Option(metavar="GROUP,...", help="The groups that it reads as.")] = None,
     role: Annotated[str, typer.Option(help="reader, editor, auditor or admin.")] = "reader",
     rate: Annotated[int | None, typer.Option(help="Requests a minute. By default, as the settings say.")] = None,
 ) -> None:
     """Print a new key. From the first one on, the server answers nobody without a key."""
     from app.access.keys import NewKey
 
-    wanted = NewKey.of(name=name, user=user, delegate=delegate, groups=groups, role=role, rate=rate)
+    wanted = NewKey.of(name=name, user=user, delegate=delegate, groups=",".join(groups or []), role=role, rate=rate)
     with open_service() as service:
         print(service.keys.create(tenant, wanted))
 
@@ -43,3 +43,4 @@ def revoke(name: Annotated[str, typer.Argument(help="Its name or id.")], tenant:
     """End a key at once."""
     with open_service() as service:
         service.keys.revoke(tenant, name)
+    typer.echo(f"{name} is revoked.", err=True)

@@ -43,10 +43,10 @@ def restore(
 def mcp(
     tenant: Tenant = "default",
     user: User = None,
-    groups: Annotated[str, typer.Option(metavar="GROUP,...", help="The groups that the client reads as.")] = "",
+    groups: Annotated[list[str] | None, typer.Option(metavar="GROUP,...", help="The groups to read as.")] = None,
 ) -> None:
     """Serve search, ask and audit to an MCP client, on standard input and output."""
     from app.protocols.mcp_server import server_for
 
     with open_service() as service:
-        server_for(service, principal_of(groups, tenant, user)).run()
+        server_for(service, principal_of(groups or [], tenant, user)).run()

@@ -101,7 +101,7 @@ export async function askView() {
       ...Object.keys(skills).map((skill) => [JSON.stringify({ skill }), `${skill} · skill`]),
     ];
     scope = select(choices.length ? choices : [["", "No documents yet"]], { "aria-label": "Collection or skill", value: scope?.value });
-    const earlier = [["", "Earlier"], ...sessions.map((each) => [each.id, when(each.updated_at)])];
+    const earlier = [["", "Earlier"], ...sessions.map((each) => [each.id, each.first_question?.slice(0, 60) ?? when(each.updated_at)])];
     const onchange = async ({ target }) => (await resume(target.value), (target.value = ""));
     fill(bar, scope, h("span.grow"), sessions.length > 0 && select(earlier, { "aria-label": "Earlier chats", onchange }), h("button", { onclick: () => (begin(), refresh()) }, "New chat"));
     fill(waiting, waitingApprovals(approvals));
@@ -111,5 +111,5 @@ export async function askView() {
 
   begin();
   const composer = h("form.composer", { onsubmit }, question, submit);
-  return h(".ask", { onshown: refresh, onkeydown: (event) => event.key === "Escape" && panel.classList.remove("open") }, h("section.chat", bar, waiting, thread, composer), panel);
+  return h(".ask", { onshown: () => refresh().catch((error) => fill(bar, h("span.problem", error.message), h("button", { onclick: refresh }, "Try again"))), onkeydown: (event) => event.key === "Escape" && panel.classList.remove("open") }, h("section.chat", bar, waiting, thread, composer), panel);
 }

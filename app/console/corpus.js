@@ -77,15 +77,16 @@ function uploader(collection, changed) {
     { ondragover: hovering(true), ondragleave: hovering(false), ondrop },
     input,
     h("strong", "Drop files here, or choose them"),
+    h("span.dim", "They are added at once, and listed below if you may read them."),
     h("span.dim", "PDF, Word, PowerPoint, Excel, CSV, HTML, Markdown, e-mail and more"),
   );
-  return [h(".upload", zone, field("Groups that may read them", readers)), jobs];
+  return [h(".upload", field("Who may read the files that you add", readers), zone), jobs];
 }
 
 function jobResult({ state, report, error }) {
   const tally = report && `${report.added} added, ${report.updated} updated, ${report.unchanged} unchanged, ${report.failed.length} failed`;
   const failures = (report?.failed ?? []).map((each) => h("li", h("strong", each.path), ` ${each.reason}`));
-  return [h("p.row", badge(state), tally), error && h("p.problem", error), failures.length > 0 && h("ul.issues", failures)];
+  return [h("p.row", badge(failures.length ? "failed" : state), tally), error && h("p.problem", error), failures.length > 0 && h("ul.issues", failures)];
 }
 
 async function showChunks(collection, id) {

@@ -35,6 +35,7 @@ async function show() {
 async function enter() {
   me = server.open || token.get() ? await get("v1/me").catch(() => null) : null;
   if (!me) return leave();
+  document.getElementById("toast").hidden = true;
   const name = h("span.dim", [me.user, me.tenant !== "default" && me.tenant, !server.open && me.role].filter(Boolean).join(" · "));
   fill(who, name, h("a.dim", { href: "docs" }, "API"), !server.open && h("button.quiet", { onclick: leave }, "Sign out"));
   await show();

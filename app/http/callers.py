@@ -12,8 +12,6 @@ from corpora.document import storable
 from groundwell import Principal
 from groundwell.principal import Role
 
-_LONGEST_ON_RECORD = 1000
-
 
 async def _caller(request: Request) -> Principal:
     principal: Principal = request.state.principal
@@ -30,7 +28,7 @@ def _with_role(*roles: Role) -> Callable[[Request], Awaitable[Principal]]:
 
 async def put_on_record(request: Request) -> None:
     service: Service = request.app.state.service
-    asked = f"{request.method} {request.url.path}?{request.url.query}".removesuffix("?")[:_LONGEST_ON_RECORD]
+    asked = f"{request.method} {request.url.path}?{request.url.query}".removesuffix("?")
     await service.pool.run(lambda: note_access(service.database, request.state.principal, storable(asked)))
 
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query, Request
 from pydantic import BaseModel
 
 from app.access.callers import require
-from app.http.callers import Caller
+from app.http.callers import Caller, put_on_record
 from app.http.library import TAKES_A_DOCUMENT, DocumentId, document_in
 from app.requests import Artifact, SessionId, StatePatch
 from app.service import Service
@@ -19,7 +19,7 @@ Named = Literal["artifacts", "attachments"]
 
 
 class SessionList(BaseModel):
-    sessions: list[views.SessionInfo]
+    sessions: list[views.ListedSession]
 
 
 class Saved(BaseModel):
@@ -83,10 +83,11 @@ def conversation_routes(service: Service) -> APIRouter:
         await put(principal, session_id, kind, name, None)
 
     @routes.delete("/v1/users/{user:path}", status_code=204)
-    async def erase_user(principal: Caller, user: Annotated[str, Path(min_length=1)]) -> None:
+    async def erase_user(principal: Caller, user: Annotated[str, Path(min_length=1)], request: Request) -> None:
         """Erases a user's sessions, memories and turns: the caller's own, or for an admin anyone's."""
         if user != principal.user:
             require(principal, "admin")
+            await put_on_record(request)
         await service.erase_user(principal.tenant, user)
 
     return routes

@@ -27,6 +27,7 @@ _TOO_LARGE = (
 )
 _FOREIGN = "Until it has a key, this server answers only at a loopback address, and to no other site."
 _STALLED_AFTER = 30
+_SLOWEST_BYTES_A_SECOND = 20_000
 _TRACEPARENT = re.compile(r"00-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-[0-9a-f]{2}")
 _PROBES = ("/healthz", "/readyz")
 _FOR_ANYONE = re.compile(r"/|/docs|/openapi\.json|/console/[\w.]+|/v1/sign-in")
@@ -80,6 +81,7 @@ class Gate:
                 raise ForeignRequestError(_FOREIGN)
             return await self._app(scope, receive, send)
         principal = scope["state"]["principal"] = await callers.identify(headers)
+        callers.count(principal)
         if principal is ANONYMOUS and _is_foreign(scope, headers):
             raise ForeignRequestError(_FOREIGN)
         limit = _limit(scope, headers)
@@ -115,16 +117,18 @@ def _limit(scope: Scope, headers: Headers) -> int:
 
 
 def _counted(receive: Receive, limit: int) -> Receive:
-    """For a body that does not say how long it is. One that stalls must not keep its place for ever."""
-    received, whole = 0, False
+    """For a body that does not say how long it is. One that stalls or trickles must not keep its place for ever."""
+    received, waited, whole = 0, 0.0, False
 
     async def counted() -> Message:
-        nonlocal received, whole
+        nonlocal received, waited, whole
+        start, left = time.monotonic(), _STALLED_AFTER + min(0, received / _SLOWEST_BYTES_A_SECOND - waited)
         try:
-            async with asyncio.timeout(None if whole else _STALLED_AFTER):
+            async with asyncio.timeout(None if whole else left):
                 message = await receive()
         except TimeoutError:
-            raise HTTPException(408, f"No more of the body came for {_STALLED_AFTER} s.") from None
+            raise HTTPException(408, "The body stalled, or came too slowly.") from None
+        waited += time.monotonic() - start
         received, whole = received + len(message.get("body", b"")), not message.get("more_body")
         if received > limit:
             raise HTTPException(413, _TOO_LARGE)  # FastAPI turns any other error here into a 400.

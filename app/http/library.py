@@ -26,6 +26,8 @@ from groundwell.errors import InvalidInputError
 DocumentId = Annotated[str, InPath(min_length=1, max_length=MAX_DOCUMENT_ID, pattern=r"^[^\x00-\x1f]+$")]
 _DOCUMENT = "/v1/collections/{collection}/documents/{document_id:path}"
 _MEANT_AS_JSON = re.compile(rb'\s*\{\s*"(?:text|title|metadata|readers|public)"\s*:')
+_MOST_FIELDS = 16
+"""Each is held in memory, and may have 1 MB."""
 _FILE = {"type": "string", "format": "binary"}
 _OPTIONS = {"metadata": {"type": "string"}, "readers": {"type": "string"}, "public": {"type": "boolean"}}
 
@@ -106,7 +108,7 @@ def library_routes(service: Service) -> APIRouter:
     )
     async def upload(principal: Editor, collection: str, request: Request, response: Response) -> Job:
         """Indexes a form's files in the background, each under its file name."""
-        async with request.form(max_files=MAX_UPLOAD_FILES) as form:
+        async with request.form(max_files=MAX_UPLOAD_FILES, max_fields=_MOST_FIELDS) as form:
             files, options = _form(form, request)
             job = await run(lambda: service.jobs.submit(principal, collection, files, options))
         response.headers["Location"] = f"/v1/jobs/{job.id}"
@@ -137,7 +139,7 @@ async def document_in(
         return body.document(document_id), body, []
     with tempfile.NamedTemporaryFile() as copy:
         if kind == "multipart/form-data":
-            async with request.form(max_files=1) as form:
+            async with request.form(max_files=1, max_fields=_MOST_FIELDS) as form:
                 ((name, content),), options = _form(form, request)
                 await service.pool.run(lambda: shutil.copyfileobj(content, copy))
         else:

@@ -7,6 +7,7 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
 from app import workbench
+from app.access.callers import ANONYMOUS
 from app.access.keys import Key
 from app.access.log import Access, accesses
 from app.http.callers import Admin, Overseer, put_on_record
@@ -17,7 +18,7 @@ from app.regression.runs import Dashboard, dashboard_of, datasets_of, runs_of
 from app.requests import ToolRun
 from app.service import Service
 from app.tools.running import Outcome
-from groundwell.errors import NotFoundError
+from groundwell.errors import ForbiddenError, NotFoundError
 
 
 class KeyList(BaseModel):
@@ -71,6 +72,7 @@ def oversight_routes(service: Service, metrics: Metrics) -> APIRouter:
     @routes.post("/v1/steps/{name}")
     async def run_step(principal: Admin, name: str, body: dict[str, Any], request: Request) -> Any:
         """Runs one step of a turn. Closing the connection cancels it."""
+        await put_on_record(request)
         return await while_connected(request, workbench.run_step(service, principal, name, body))
 
     @routes.get("/v1/regressions")
@@ -89,7 +91,9 @@ def oversight_routes(service: Service, metrics: Metrics) -> APIRouter:
 
     @routes.get("/metrics")
     async def prometheus(principal: Admin) -> Response:
-        """Of the whole server."""
+        """Of the whole server, and so only for admins of the tenant `default`."""
+        if principal.tenant != ANONYMOUS.tenant:
+            raise ForbiddenError("The metrics are of all tenants, and need an admin of the tenant default.")
         return Response(metrics.text(), media_type="text/plain; version=0.0.4; charset=utf-8")
 
     return routes

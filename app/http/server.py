@@ -60,6 +60,7 @@ class _Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """It goes on serving for a while, so that a load balancer can notice."""
+        _log.info("Stopping")
         self._readiness.stop()
         await asyncio.sleep(self._drain_seconds)
         await super().shutdown(sockets)

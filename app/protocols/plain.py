@@ -11,9 +11,8 @@ from audit.report import AuditReport, IssueCode
 from groundwell import Evidence
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|!#~&]")
-_LOADS = re.compile(
-    r"(?<=!)(?=\[)|(?<=<)(?=(?:img|image|iframe|video|audio|object|embed|link|script|style|svg)\b)", re.IGNORECASE
-)
+_LOADS = re.compile(r"(?<=!)(?=\[)|(?<=<)(?=[a-z][^>]*=|script|style)", re.IGNORECASE)
+"""Where an image begins, or a tag that has any attribute."""
 
 
 class PlainAnswer(BaseModel, frozen=True):

@@ -33,7 +33,7 @@ _TOUCH = update(sessions).where(sessions.c.key == bindparam("session")).values(u
 
 def owned_by(principal: Principal) -> ColumnElement[bool]:
     """The test on a row of `sessions`. Two people's sessions of one id have nothing to do with each other."""
-    return and_(sessions.c.tenant == principal.tenant, sessions.c.owner == principal.owner)
+    return and_(sessions.c.tenant == principal.tenant, sessions.c.owner == principal.named_owner)
 
 
 class Sessions:
@@ -153,7 +153,9 @@ def _exchanges(scope: Scope) -> Select[*tuple[Any, ...]]:
 
 
 def _key(connection: Connection, principal: Principal, session_id: str) -> int | None:
-    key: int | None = connection.scalar(_KEY, {"tenant": principal.tenant, "owner": principal.owner, "id": session_id})
+    key: int | None = connection.scalar(
+        _KEY, {"tenant": principal.tenant, "owner": principal.named_owner, "id": session_id}
+    )
     return key
 
 

@@ -40,6 +40,10 @@ class SessionInfo(BaseModel, frozen=True):
     updated_at: datetime
 
 
+class ListedSession(SessionInfo, frozen=True):
+    first_question: str | None
+
+
 class Session(SessionInfo, frozen=True, serialize_by_alias=True):
     """As of one snapshot. `snapshots` are all of them, on every branch."""
 
@@ -52,12 +56,14 @@ class Session(SessionInfo, frozen=True, serialize_by_alias=True):
     snapshots: list[SnapshotInfo]
 
 
-def list_sessions(connection: Connection, principal: Principal, limit: int, offset: int) -> list[SessionInfo]:
+def list_sessions(connection: Connection, principal: Principal, limit: int, offset: int) -> list[ListedSession]:
     """The one last changed first."""
     begun = select(snapshots.c.key).where(snapshots.c.session == sessions.c.key).exists()
-    newest = select(sessions).where(owned_by(principal), begun).order_by(sessions.c.updated_at.desc())
+    asked = select(turns.c.outline["question"].as_string()).join(snapshots).where(snapshots.c.session == sessions.c.key)
+    first = asked.order_by(snapshots.c.key).limit(1).scalar_subquery().label("first")
+    newest = select(sessions, first).where(owned_by(principal), begun).order_by(sessions.c.updated_at.desc())
     return [
-        SessionInfo(id=row.id, updated_at=row.updated_at)
+        ListedSession(id=row.id, updated_at=row.updated_at, first_question=row.first or None)
         for row in connection.execute(newest.limit(limit).offset(offset))
     ]
 
@@ -110,7 +116,7 @@ def _messages(turn: Any) -> list[SessionMessage]:
             content=reply and (reply.answer or reply.message),
             turn_id=turn.id,
             status=turn.status,
-            error=turn.error,
+            error=turn.error | {"message": ""} if turn.error and turn.hidden else turn.error,
             evidence=reply.cited if reply and reply.answer else [],
         ),
     ]

@@ -238,7 +238,7 @@ regression_runs = _keyed(
 )
 
 # The documents whose text a turn holds. The link outlives the document, so it is no foreign key.
-# `restricted` also becomes true if the document is restricted when it is deleted.
+# `restricted` also becomes true if the document is restricted when its text is deleted or replaced.
 turn_sources = Table(
     "turn_sources",
     schema,

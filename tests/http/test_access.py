@@ -4,9 +4,11 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import given
 from hypothesis import strategies as st
+from starlette.exceptions import HTTPException
 
 from app.access import oidc
 from app.access.rates import Rates
+from app.http import gate
 from app.http.admission import Admission
 from app.http.options import HttpServerOptions
 from app.http.server import listen
@@ -187,3 +189,47 @@ def test_the_queue_is_bounded_in_length_and_in_time():
 
     assert [isinstance(each, OverloadedError) for each in asyncio.run(crowd())] == [False, False, True, True]
     assert (admission.serving, admission.waiting) == (0, 0)
+
+
+def test_a_restricted_text_stays_closed_when_its_document_is_replaced_and_cannot_be_guessed(site):
+    at, secret = "/v1/collections/default/documents/pay", {"text": "The director's salary is 900 dollars."}
+    with client_of(site.service) as client:
+        client.headers.update(key_for(site.service, "ed", user="ed", role="editor"))
+        client.put(at, json=secret)
+        turn = client.post("/v1/ask", json={"question": "What is the director's salary?"}).json()["turn_id"]
+        assert "900 dollars" in client.get(f"/v1/turns/{turn}").text
+        statuses = [client.put(at, json=secret | {"readers": ["hr"]}).json()["status"] for _ in range(2)]
+        assert statuses == ["updated", "updated"]
+        client.put(at, json={"text": "Salaries are not published.", "public": True})
+        assert "900 dollars" not in client.get(f"/v1/turns/{turn}").text
+
+
+def test_a_delegate_that_names_nobody_can_ask_but_has_no_history(shop):
+    with client_of(shop.service) as client:
+        client.headers.update(key_for(shop.service, "backend", delegate=True))
+        assert client.post("/v1/ask", json=QUESTION).json()["status"] == "grounded"
+        refused = [client.get(each) for each in ("/v1/turns", "/v1/sessions", "/v1/reports")]
+        refused.append(client.post("/v1/ask", json=QUESTION | {"session_id": "s"}))
+        assert {(each.status_code, "X-Groundwell-User" in each.text) for each in refused} == {(403, True)}
+
+
+def test_no_caller_makes_a_failing_provider_be_asked_often(site, provider):
+    provider.pages.clear()
+    with client_of(site.open(access={"oidc": provider.settings})) as client:
+        assert [client.get("/v1/sign-in").json()["provider"] for _ in range(5)] == [None] * 5
+    assert len(provider.requests) == 1
+
+
+def test_a_body_that_trickles_loses_its_place(monkeypatch):
+    async def drip():
+        await asyncio.sleep(0.02)
+        return {"body": b"x", "more_body": True}
+
+    async def read():
+        receive = gate._counted(drip, 1000)
+        for _ in range(100):
+            await receive()
+
+    monkeypatch.setattr(gate, "_STALLED_AFTER", 0.2)
+    with pytest.raises(HTTPException, match="408"):
+        asyncio.run(read())

@@ -86,7 +86,7 @@ MATRIX = {
     "POST /v1/steps/{name}": ("admin", "", {"query": "vault"}),
     "GET /v1/regressions": (OVERSEERS, "", None),
     "GET /v1/regressions/{dataset}": ("admin auditor", "", None),
-    "GET /metrics": (ADMINS, "", None),
+    "GET /metrics": ("admin", "", None),
 }
 
 

@@ -15,6 +15,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from app.http.openapi import EXAMPLES
+from app.protocols.plain import plain
+from app.replies import Answer
 from tests.conftest import ScriptedModel, Site, eventually
 from tests.http.conftest import bearer, client_of, key_for
 
@@ -190,3 +192,9 @@ def test_a_busy_server_says_so_logs_json_and_finishes_its_requests_before_it_sto
         lines[-1].items()
         >= {"route": "/v1/ask", "status": 200, "trace_id": waiting.result().json()["trace_id"]}.items()
     )
+
+
+@pytest.mark.parametrize("markup", ["![a](//x.test/a)", '<input type="image" src=//x.test>', "<STYLE>@import 'a'"])
+def test_no_markup_of_an_answer_loads_anything_in_a_chat_window(markup):
+    answer = Answer(turn_id="t", trace_id="t", status="grounded", answer=f"A vector<int> {markup}")
+    assert plain(answer, "?").text == f"A vector<int> {markup[0]}\u200b{markup[1:]}"
