@@ -3,16 +3,15 @@
 import shutil
 import sqlite3
 import tempfile
-import warnings
 import zipfile
 import zlib
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import update
 
 from groundwell.errors import ConflictError, InvalidInputError, NotFoundError, StorageError
-from groundwell.storage.database import FILE, Database
+from groundwell.storage.sqlite import FILE, SqliteDatabase
 from groundwell.storage.tables import approvals
 
 _FORMAT = b"groundwell.backup.v1"
@@ -31,11 +30,8 @@ def back_up(home: Path, target: Path) -> None:
                 unfinished, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
             ) as archive:
                 archive.comment = _FORMAT
-                # A job's files come before its row and go after its end, so each that the copy needs is met once.
-                _add_uploads(archive, home)
                 with closing(sqlite3.connect(home / FILE, timeout=60)) as database:
                     database.execute("VACUUM INTO ?", [str(copy)])
-                _add_uploads(archive, home)
                 archive.write(copy, FILE)
             unfinished.chmod(0o600)
             unfinished.rename(target)
@@ -52,22 +48,12 @@ def restore(source: Path, home: Path) -> None:
         with zipfile.ZipFile(source) as archive, tempfile.TemporaryDirectory(dir=home) as scratch:
             if archive.comment != _FORMAT or FILE not in archive.namelist():
                 raise zipfile.BadZipFile
-            archive.extractall(scratch)
-            with closing(Database(Path(scratch))) as database, database.write() as connection:
+            archive.extract(FILE, scratch)
+            with closing(SqliteDatabase(Path(scratch))) as database, database.write() as connection:
                 waiting = approvals.c.state.in_(("pending", "interrupted"))
                 connection.execute(update(approvals).where(waiting).values(state="expired"))
-            for part in (each for each in (Path(scratch, "uploads"), Path(scratch, FILE)) if each.exists()):
-                shutil.move(part, home)
+            shutil.move(Path(scratch, FILE), home)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InvalidInputError(f"{source} is no Groundwell backup, or is damaged.") from error
     except OSError as error:
         raise StorageError(f"Cannot restore {source} into {home}: {error.strerror}.") from error
-
-
-def _add_uploads(archive: zipfile.ZipFile, home: Path) -> None:
-    """A file that was still being written the first time is added again, and the later entry is the one unpacked."""
-    sizes = {each.filename: each.file_size for each in archive.infolist()}
-    for file in home.glob("uploads/*/*"):
-        with suppress(FileNotFoundError), warnings.catch_warnings(action="ignore"):
-            if sizes.get(name := file.relative_to(home).as_posix()) != file.stat().st_size:
-                archive.write(file, name)

@@ -40,6 +40,7 @@ async def examine(service: Service) -> Checkup:
     catalogue = service.catalogue
     trials = [_check("llm", _greet(service.llm), _LLM_SECONDS)] if service.llm else []
     trials += [_check("oidc", _sign_in(oidc), _LLM_SECONDS)] if (oidc := service.callers.oidc) else []
+    trials += [_check("cluster", service.pool.run(service.tier.check), _LLM_SECONDS)]
     trials += [_check(each.declaration.name, _try(each), each.declaration.timeout) for each in catalogue.tools]
     trials += [_check(each.name, _list(each), 2 * each.options.timeout) for each in catalogue.servers]
     checks = [Check(name="templates", ok=True, detail=f"version {service.prompts.version}")]

@@ -50,7 +50,7 @@ class Eraser:
             return count + _erase(connection, theirs, user=None, owner=_NOBODY)
 
     def document(self, principal: Principal, name: str, document_id: str) -> None:
-        """Also one that is already deleted, or whose collection is. The indexes are built again, without embedding."""
+        """Also one that is already deleted, or whose collection is."""
         with self._erasing() as connection:
             found = [each for each in all_collections(connection, principal.tenant) if each.name == name]
             here = documents.c.collection.in_([each.key for each in found])
@@ -68,7 +68,7 @@ class Eraser:
             connection.execute(update(turn_sources).where(turn_sources.c.document.in_(keys)).values(restricted=False))
             drop_unused_vectors(connection, principal.tenant)
         for collection in found:
-            self._indexer.searcher.indexes(collection).rebuild()
+            self._indexer.searcher.indexes(collection).scrub()
 
     def expired(self) -> int:
         """Deletes the turns, and the idle sessions, that are past the retention period. Returns how many turns."""

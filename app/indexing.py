@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from sqlalchemy import ColumnElement
 
+from app.jobs.steps import Steps
 from corpora.collections import Collection, every_collection, find_collection
 from corpora.embedding import count_unembedded, drop_unused_vectors, embed_some
 from corpora.folders import FolderOptions, Folders
@@ -21,10 +21,9 @@ from corpora.scan import printable
 from corpora.sync import FolderSync
 from corpora.writer import CollectionWriter
 from groundwell import Principal
-from groundwell.errors import ConflictError, InvalidInputError, NotFoundError, StorageError
-from groundwell.storage.database import Database
+from groundwell.errors import ConflictError, InvalidInputError, NotFoundError
+from groundwell.storage.database import Database, TakenError
 from inference.models import Models
-from retrieval.indexes import folder_of
 from retrieval.search import Searcher
 
 _EMBEDDING_BATCH = 128
@@ -54,7 +53,7 @@ class Indexer:
     database: Database
     models: Models
     searcher: Searcher
-    home: Path
+    steps: Steps
     limits: Limits
 
     def run(self, request: IndexRequest, principal: Principal, progress: Progress = quietly) -> IndexReport:
@@ -70,6 +69,8 @@ class Indexer:
             if request.embedder:
                 writer.use_encoder(request.embedder, chosen=True)
             report = self._sync(writer.collection.key, writer, roots, request, progress)
+            if self.steps.are_shared:
+                self._embed_with_workers(writer, progress)
             self.finish(writer, progress)
         return report
 
@@ -78,27 +79,36 @@ class Indexer:
         with self.database.read() as connection:
             every = every_collection(connection)
         for collection in every:
-            self.searcher.indexes(collection).rebuild()
+            self.searcher.indexes(collection).follow()
+            self.searcher.indexes(collection).tidy()
 
     def writer(self, tenant: str, name: str, *, create: bool = True) -> CollectionWriter:
         """One whose every batch is at once searchable by keyword."""
         writer = CollectionWriter(self.database, self.models, tenant, name, create=create)
-        writer.after_write = lambda: self.searcher.indexes(writer.collection).keywords.follow(wait=True)
+        writer.after_write = lambda: self.searcher.indexes(writer.collection).follow()
         return writer
 
     def embed(self, writer: CollectionWriter, progress: Progress, which: ColumnElement[bool] | None = None) -> None:
         """Gives vectors to the chunks that have none, or to those of them that `which` picks."""
-        if writer.collection.encoder is None:
+        if not self.begin_embedding(writer):
             return
         with self.database.read() as connection:
-            total = count_unembedded(connection, writer.collection)
-        # With nothing to embed, a model that is not at hand is not fetched just to be compared.
-        if not total and not writer.encoder.model.is_prepared:
-            return
-        collection, done = writer.begin_embedding(), 0
-        while embedded := embed_some(self.database, collection, writer.encoder, _EMBEDDING_BATCH, which):
+            done, total = 0, count_unembedded(connection, writer.collection) if which is None else 0
+        while embedded := embed_some(self.database, writer.collection, writer.encoder, _EMBEDDING_BATCH, which):
+            writer.after_write()
             done += embedded
             progress("Embedding", done, max(done, total))
+
+    def begin_embedding(self, writer: CollectionWriter) -> bool:
+        """False if there is nothing to embed and the model is not at hand: it is not fetched just to be compared."""
+        if writer.collection.encoder is None:
+            return False
+        if not writer.encoder.model.is_prepared:
+            with self.database.read() as connection:
+                if not count_unembedded(connection, writer.collection):
+                    return False
+        writer.begin_embedding()
+        return True
 
     def finish(self, writer: CollectionWriter, progress: Progress = quietly) -> None:
         """Does all that any earlier write has left undone. The caller has the collection's turn."""
@@ -111,21 +121,33 @@ class Indexer:
 
     @contextlib.contextmanager
     def turn_at(self, collection: Collection, *, wait: bool = True) -> Iterator[None]:
-        """Raises `filelock.Timeout` if another job has the turn and `wait` is false."""
-        lock = FileLock(folder_of(self.home, collection) / "job.lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            if not wait:
-                raise
-            _log.info("Waiting for another job on the collection %s.", collection.name)
-            lock.acquire()
-        except OSError as error:
-            raise StorageError(f"Cannot write in {self.home}: {error.strerror}. Check the free space.") from error
-        try:
+        """Raises `TakenError` if another job has the turn and `wait` is false."""
+        with contextlib.ExitStack() as held:
+            try:
+                held.enter_context(self.database.lock(collection.uuid, wait=False))
+            except TakenError:
+                if not wait:
+                    raise
+                _log.info("Waiting for another job on the collection %s.", collection.name)
+                held.enter_context(self.database.lock(collection.uuid, wait=True))
             yield
-        finally:
-            lock.release()
+
+    def _embed_with_workers(self, writer: CollectionWriter, progress: Progress) -> None:
+        """They take the steps from the first on, and this process from the last."""
+        writer.settle()
+        if not self.begin_embedding(writer):
+            return
+        with self.database.write() as connection:
+            planned = self.steps.add_embedding(connection, writer.collection, None)
+            total = count_unembedded(connection, writer.collection)
+        for key in reversed(planned):
+            with contextlib.suppress(TakenError), self.steps.taken(key) as step:
+                if step:
+                    self.embed(writer, quietly, step.chunks)
+                    with self.database.write() as connection:
+                        self.steps.remove(connection, step)
+                        waiting = count_unembedded(connection, writer.collection)
+                    progress("Embedding", max(0, total - waiting), total)
 
     def _sync(
         self,

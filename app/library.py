@@ -1,27 +1,25 @@
 """Collections and their documents, changed one request at a time."""
 
-import shutil
 from pathlib import Path
 
-from filelock import Timeout
 from pydantic import BaseModel
 from sqlalchemy import delete
 
 from app.indexing import Indexer, quietly
 from corpora import catalogue
 from corpora.catalogue import DocumentInfo, WholeDocument
+from corpora.changes import release
 from corpora.collections import Collection, all_collections, find_collection
 from corpora.document import Document
-from corpora.edits import delete_document, put_documents
+from corpora.edits import Outcome, delete_document, put_documents
 from corpora.embedding import count_unembedded, drop_unused_vectors
 from corpora.readers.pool import ReaderPool
-from corpora.report import IndexReport
 from corpora.scope import Scope
 from corpora.store import keep_restricted
 from groundwell import Principal
 from groundwell.errors import ConflictError, InvalidInputError
-from groundwell.storage.tables import collections, documents
-from retrieval.indexes import folder_of
+from groundwell.storage.database import TakenError
+from groundwell.storage.tables import chunks, collections, documents
 
 
 class CollectionInfo(BaseModel, frozen=True):
@@ -62,12 +60,12 @@ class Library:
         try:
             with self._indexer.turn_at(collection, wait=False), self._database.write() as connection:
                 keep_restricted(connection, documents.c.collection == collection.key)
+                release(connection, chunks.c.collection == collection.key)
                 connection.execute(delete(collections).where(collections.c.key == collection.key))
                 drop_unused_vectors(connection, principal.tenant)
-        except Timeout as error:
+        except TakenError as error:
             raise ConflictError(f"The collection {name!r} is being indexed. Delete it once that has ended.") from error
-        self._indexer.searcher.forget(collection)
-        shutil.rmtree(folder_of(self._indexer.home, collection), ignore_errors=True)
+        self._indexer.searcher.drop(collection)
 
     def documents(self, principal: Principal, name: str, after: str, limit: int) -> list[DocumentInfo]:
         key = self._find(principal, name).key
@@ -89,15 +87,13 @@ class Library:
             raise InvalidInputError(f"{file_name}: its rows are documents with their own ids. Upload it as a job.")
         return reading.documents[0], reading.problems
 
-    def put(
-        self, principal: Principal, name: str, document_id: str, document: Document, *, public: bool
-    ) -> IndexReport:
+    def put(self, principal: Principal, name: str, document_id: str, document: Document, *, public: bool) -> Outcome:
         """Returns once the document can be searched in every mode, even while a job runs. Makes the collection."""
-        writer, report = self._indexer.writer(principal.tenant, name), IndexReport()
-        put_documents(writer, Scope(principal), {document_id: document}, report, public=public)
+        writer = self._indexer.writer(principal.tenant, name)
+        outcomes = put_documents(writer, Scope(principal), {document_id: document}, public=public)
         writer.after_write()
         self._indexer.embed(writer, quietly, documents.c.id == document_id)
-        return report
+        return outcomes[document_id]
 
     def delete(self, principal: Principal, name: str, document_id: str) -> None:
         key = self._find(principal, name).key

@@ -2,9 +2,11 @@
 
 import json
 import logging
+import sys
 import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from typing import Literal
 
 from groundwell.redaction import redacted, redacted_text
 from groundwell.tracing import LONGEST_TEXT
@@ -36,8 +38,10 @@ class JsonLines(logging.Formatter):
         return json.dumps(line | redacted(getattr(record, "fields", {}), LONGEST_TEXT))
 
 
-def log_as_json() -> None:
-    """Ours, and the warnings of the libraries."""
+def log_as(kind: Literal["json", "text"] | None) -> None:
+    """Ours, and the warnings of the libraries. Unless told, it is text only on a terminal."""
+    if kind == "text" or (kind is None and sys.stderr.isatty()):
+        return
     handler = logging.StreamHandler()
     handler.setFormatter(JsonLines())
     for logger in (logging.getLogger(), logging.getLogger("groundwell")):

@@ -14,7 +14,9 @@ from app.access.keys import Keys
 from app.approvals import Approvals
 from app.erasure import Eraser
 from app.indexing import Indexer
-from app.jobs import Jobs
+from app.jobs.jobs import Jobs
+from app.jobs.steps import Steps
+from app.jobs.upkeep import Upkeep
 from app.library import Library
 from app.plan.planner import Planner
 from app.plan.routing import Router
@@ -25,11 +27,12 @@ from app.requests import AskRequest, AuditRequest, ReportRequest, SearchRequest
 from app.sessions.follow_up import Resolver
 from app.sessions.store import Sessions
 from app.settings import ChatSettings, Settings
+from app.tier import open_tier
 from app.tools.catalogue import Catalogue
 from app.tools.policy import ruling
 from app.tools.wiring import build_catalogue
 from app.traces import Tracing
-from app.turn.conductor import Conductor
+from app.turn.conductor import Conductor, mark_of
 from app.turn.drafter import Drafter, Writer
 from app.turn.events import Listener, unheard
 from app.turn.parts import Outside, Parts, Setup
@@ -42,7 +45,6 @@ from corpora.scope import Scope
 from groundwell import Principal
 from groundwell.errors import ForbiddenError
 from groundwell.pool import Pool
-from groundwell.storage.database import Database
 from groundwell.text.language import language_of
 from groundwell.tracing import Trace
 from inference.chat import ChatModel
@@ -64,24 +66,33 @@ class Service:
         self.settings = settings
         self._llm = llm
         self.models = models or build_models(settings)
-        self.database = Database(settings.home)
+        self.tier = open_tier(settings)
+        self.database = self.tier.database
         self.pool = Pool()
-        self._searcher = Searcher(self.database, self.models, settings.home, settings.retrieval)
+        self._searcher = Searcher(self.database, self.models, settings.retrieval, self.tier.indexes)
         self.prompts = Prompts(Sources.read(settings.prompts.folder))
         self._finder = Finder(self.pool, self._searcher, settings.retrieval, lambda: self.llm, self.prompts)
         self.memories = Memories(self.database, self.models)
         self.approvals = Approvals(self.database)
         self.keys = Keys(self.database)
         self.callers = Callers(self.keys, settings.access)
-        self.indexer = Indexer(self.database, self.models, self._searcher, settings.home, settings.reading)
+        steps = Steps(self.database, self.tier.queue)
+        self.indexer = Indexer(self.database, self.models, self._searcher, steps, settings.reading)
         self.library = Library(self.indexer)
         self.jobs = Jobs(self.indexer)
+        self.upkeep = Upkeep(self.indexer)
         self.sessions = Sessions(self.database, settings.sessions.branching)
         self.eraser = Eraser(self.indexer, settings.sessions.retention_days)
         self.tracing = Tracing(settings.traces)
         records = Records(self.database, self.sessions)
         self.conductor = Conductor(
-            lambda: self.turn_parts, self.database, self.pool, records, self.approvals, self.tracing
+            lambda: self.turn_parts,
+            self.database,
+            self.pool,
+            records,
+            self.approvals,
+            self.tracing,
+            self.tier.stop_elsewhere,
         )
 
     @cached_property
@@ -166,12 +177,12 @@ class Service:
 
     async def delete_session(self, principal: Principal, session_id: str) -> None:
         """Its turns that are under way are stopped first, so that none leaves text behind."""
-        await self.conductor.stop(lambda turn: turn.session_id == session_id and turn.principal.is_one_with(principal))
+        await self.conductor.stop(mark_of(principal.tenant, principal.named_owner, session_id=session_id))
         await self.pool.run(lambda: self.eraser.session(principal, session_id))
 
-    async def erase_user(self, tenant: str, user: str) -> None:
-        await self.conductor.stop(lambda turn: turn.principal.is_one_with(Principal(tenant, user)))
-        await self.pool.run(lambda: self.eraser.user(tenant, user))
+    async def erase_user(self, tenant: str, user: str) -> int:
+        await self.conductor.stop(mark_of(tenant, Principal(tenant, user).owner))
+        return await self.pool.run(lambda: self.eraser.user(tenant, user))
 
     def delete_document(self, principal: Principal, collection: str, document_id: str, *, purge: bool) -> None:
         (self.eraser.document if purge else self.library.delete)(principal, collection, document_id)
@@ -220,10 +231,11 @@ class Service:
             self.catalogue.close()
         self.callers.close()
         self.tracing.close()
-        self.jobs.close()
+        self.indexer.steps.close()
+        self.upkeep.close()
         self.pool.close()
         self._searcher.close()
-        self.database.close()
+        self.tier.close()
 
 
 def build_models(settings: Settings) -> Models:

@@ -28,6 +28,7 @@ from audit.options import AuditOptions
 from corpora.readers.limits import Limits
 from groundwell.errors import SettingsError, explain
 from groundwell.machine import is_loopback
+from groundwell.storage.cluster import ClusterOptions
 from inference.served import Endpoint
 from retrieval.channels.data.channel import DataOptions
 from retrieval.channels.data.options import SourceOptions
@@ -123,6 +124,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="GROUNDWELL_", env_nested_delimiter="__", env_ignore_empty=True)
 
     home: Path = Field(Path(".groundwell"))
+    cluster: ClusterOptions | None = None
     llm: LlmSettings = LlmSettings()
     judge: ChatSettings = ChatSettings()
     audit: AuditOptions = AuditOptions()

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, insert, literal, select
 
-from groundwell.storage.tables import changes, chunks
+from groundwell.storage.tables import changes, chunks, collections, released
 
 Kind = Literal["added", "embedded", "relabelled", "removed"]
 """A chunk is relabelled when its document gets other readers or metadata, and keeps its text."""
@@ -26,6 +26,14 @@ def log(connection: Connection, kind: Kind, which: ColumnElement[bool]) -> None:
         .order_by(chunks.c.key)
     )
     connection.execute(insert(changes).from_select(["collection", "chunk", "kind", "stamp"], rows))
+    if kind == "removed":
+        release(connection, which)
+
+
+def release(connection: Connection, which: ColumnElement[bool]) -> None:
+    """Notes chunks that are about to go or be embedded anew, so that their vectors are found without a search."""
+    rows = select(collections.c.tenant, chunks.c.digest).join_from(chunks, collections).where(which)
+    connection.execute(insert(released).from_select(["tenant", "digest"], rows))
 
 
 def changes_after(

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, or_, select, true, update
 
-from corpora.changes import log
+from corpora.changes import log, release
 from corpora.chunking import embedded_text
 from corpora.collections import Collection, find_collection, revise
 from groundwell.storage.database import Database
-from groundwell.storage.tables import chunks, collections, documents, vectors
+from groundwell.storage.tables import chunks, collections, documents, released, vectors
 from inference.encoders import SentenceEncoder
 
 _STORED = np.dtype("<f2")
@@ -19,6 +19,12 @@ _STORED = np.dtype("<f2")
 
 def count_unembedded(connection: Connection, collection: Collection) -> int:
     return connection.scalar(select(func.count()).where(_unembedded(collection))) or 0
+
+
+def unembedded_ranges(connection: Connection, collection: Collection, size: int) -> list[tuple[int, int]]:
+    """The first and last key of each run of so many waiting chunks."""
+    keys = connection.scalars(select(chunks.c.key).where(_unembedded(collection)).order_by(chunks.c.key))
+    return [(run[0], run[-1]) for run in keys.partitions(size)]
 
 
 def embed_some(
@@ -65,12 +71,14 @@ def store_vectors(
 ) -> None:
     """Stores vectors by the digest of their text, and marks the chunks that now have one."""
     owner = {"tenant": collection.tenant, "fingerprint": collection.fingerprint}
+    wanted = made.keys() & connection.scalars(select(chunks.c.digest).where(done)).all()
     rows = [
         owner | {"digest": digest, "vector": made[digest].astype(_STORED).tobytes()}
-        for digest in _without_vector(connection, collection, list(made))
+        for digest in _without_vector(connection, collection, list(wanted))
     ]
     if rows:
         connection.execute(insert(vectors), rows)
+    release(connection, done & (chunks.c.embedded_by != ""))
     connection.execute(update(chunks).where(done).values(embedded_by=collection.fingerprint))
     log(connection, "embedded", done)
     revise(connection, collection.key)
@@ -107,7 +115,9 @@ def drop_unused_vectors(connection: Connection, tenant: str) -> None:
         collections.c.tenant == tenant,
         or_(collections.c.fingerprint == vectors.c.fingerprint, chunks.c.embedded_by == vectors.c.fingerprint),
     )
-    connection.execute(delete(vectors).where(vectors.c.tenant == tenant, ~in_use))
+    doubtful = vectors.c.digest.in_(select(released.c.digest).where(released.c.tenant == tenant))
+    connection.execute(delete(vectors).where(vectors.c.tenant == tenant, doubtful, ~in_use))
+    connection.execute(delete(released).where(released.c.tenant == tenant))
 
 
 def _unembedded(collection: Collection) -> ColumnElement[bool]:

@@ -24,7 +24,7 @@ _log = logging.getLogger("groundwell.indexing")
 
 
 class CollectionWriter:
-    """`after_write` is called after each batch of new chunks."""
+    """`after_write` is called after each batch of new chunks or vectors."""
 
     def __init__(self, database: Database, models: Models, tenant: str, name: str, *, create: bool) -> None:
         self.database = database
@@ -51,14 +51,15 @@ class CollectionWriter:
             if not chosen:
                 return
 
-    def put(self, entries: Sequence[Entry]) -> None:
-        """One transaction: a search sees each document's old version or its new one."""
+    def put(self, entries: Sequence[Entry], also: Callable[[Connection], object] = lambda _: None) -> None:
+        """One transaction, which `also` is part of: a search sees each document's old version or its new one."""
         if self.collection.encoder is None:
             self._choose_encoder(Counter(language_of(entry.document.text) for entry in entries))
         chunker = self._chunker(self.encoder.model.name)
         cuts = list(zip(entries, chunker([entry.document for entry in entries]), strict=True))
         with self.database.write() as connection:
             self._reread(connection)
+            also(connection)
             store.put(connection, self.collection.key, chunker.signature, cuts)
         self.after_write()
 

@@ -106,6 +106,10 @@ class StorageError(UnavailableError):
     code = "storage_unavailable"
 
 
+class OutageError(StorageError):
+    """A server of the cluster is away. The same work will succeed once it is back."""
+
+
 def error_of(code: str, message: str) -> GroundwellError:
     """A recorded error, to be raised again."""
     kinds: list[type[GroundwellError]] = [GroundwellError]

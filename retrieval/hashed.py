@@ -11,12 +11,9 @@ from sqlalchemy import Connection
 
 from corpora.passages import read_indexable
 from groundwell.text.hashing import hashed
-from groundwell.text.terms import STOP_WORDS, index_terms, terms
 from retrieval.allowed import KeySet
+from retrieval.analysis import fields_of, telling
 from retrieval.vectors import best, load_arrays, save_arrays
-
-# Counts have no weight for rarity, so these would otherwise be most of each vector's length.
-_FUNCTION_TERMS = frozenset(terms(" ".join(STOP_WORDS)))
 
 
 class HashedPart:
@@ -27,14 +24,14 @@ class HashedPart:
     @classmethod
     def read(cls, width: int, connection: Connection, keys: list[int]) -> Self | None:
         chunks = list(read_indexable(connection, keys))
-        texts = (_telling(index_terms(f"{each.place}\n{each.text}", each.language)) for each in chunks)
+        texts = (telling(fields_of(each)["terms"]) for each in chunks)
         return cls(np.array([each.key for each in chunks]), hashed(texts, width)) if chunks else None
 
     def nearest(
         self, query: list[str], among: KeySet | None, limit: int
     ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
         """Only chunks that share a dimension with the query's terms."""
-        asked = hashed([_telling(query)], self._counts.shape[1])
+        asked = hashed([telling(query)], self._counts.shape[1])
         cosines = self._counts[:, asked.indices] @ asked.data
         rows = np.flatnonzero(cosines)
         rows = rows if among is None else rows[among.holds(self.keys[rows])]
@@ -55,7 +52,3 @@ class HashedPart:
     def load(cls, folder: Path) -> Self:
         keys, counts, rows, starts = load_arrays(folder, "keys", "counts", "rows", "starts")
         return cls(keys, sparse.csc_array((counts, rows, starts), shape=(len(keys), len(starts) - 1)))
-
-
-def _telling(found: list[str]) -> list[str]:
-    return [term for term in found if term not in _FUNCTION_TERMS] or found

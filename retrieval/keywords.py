@@ -1,8 +1,6 @@
 """BM25 (k1 1.2, b 0.75) over one collection, in a tantivy index that follows the change log."""
 
-import math
 import shutil
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import compress, islice
@@ -17,8 +15,9 @@ from corpora.changes import Changes, changes_after, stamp_at
 from corpora.passages import read_indexable
 from groundwell.errors import StorageError
 from groundwell.storage.database import Database
-from groundwell.text.terms import ANALYSER, Spellings, index_terms
+from groundwell.text.terms import ANALYSER, Spellings
 from retrieval.allowed import KeySet
+from retrieval.analysis import clauses, fields_of, spelling_weights
 from retrieval.fusion import Ranking, ranked
 
 _MARKER = 0
@@ -71,13 +70,10 @@ class KeywordIndex:
         if self._commit is None or (allowed is not None and not allowed):
             return {}
         searcher, weights = self._commit
-        fields = {"terms": 1.0, "place": place_weight} if place_weight else {"terms": 1.0}
         words = Query.boolean_query(
             [
-                (Occur.Should, Query.boost_query(self._term(field, term), count * share * weight))
-                for spellings, count in Counter(terms).items()
-                for term, weight in weights(spellings).items()
-                for field, share in fields.items()
+                (Occur.Should, Query.boost_query(self._term(field, term), weight))
+                for field, term, weight in clauses(terms, weights, place_weight)
             ]
         )
         if allowed is None:
@@ -140,12 +136,11 @@ def _write(index: tantivy.Index, connection: Connection, changes: Changes) -> No
     writer = index.writer(heap_size=64_000_000, num_threads=1)
     try:
         writer.delete_documents_by_query(Query.term_set_query(index.schema, "key", [_MARKER, *changes.removed]))
-        for key, language, place, text in read_indexable(connection, changes.arrived):
+        for chunk in read_indexable(connection, changes.arrived):
             entry = tantivy.Document()
-            entry.add_unsigned("key", key)
-            above = " ".join(index_terms(place, language))
-            entry.add_text("place", above)
-            entry.add_text("terms", " ".join([above, *index_terms(text, language)]))
+            entry.add_unsigned("key", chunk.key)
+            for name, terms in fields_of(chunk).items():
+                entry.add_text(name, " ".join(terms))
             writer.add_document(entry)
         marker = tantivy.Document()
         marker.add_unsigned("key", _MARKER)
@@ -164,13 +159,4 @@ def _top(searcher: tantivy.Searcher, query: Query, limit: int) -> Ranking:
 
 
 def _weights(searcher: tantivy.Searcher, spellings: Spellings) -> dict[str, float]:
-    """Makes a word weigh by how rare it is in all languages together, or a few stray chunks would be far ahead."""
-    if len(spellings) == 1:
-        return dict.fromkeys(spellings, 1.0)
-    held = {term: frequency for term in sorted(spellings) if (frequency := searcher.doc_freq("terms", term))}
-    shared = _idf(sum(held.values()), searcher.num_docs)
-    return {term: shared / _idf(frequency, searcher.num_docs) for term, frequency in held.items()}
-
-
-def _idf(frequency: int, chunks: int) -> float:
-    return math.log(1 + (max(0, chunks - frequency) + 0.5) / (frequency + 0.5))
+    return spelling_weights(spellings, partial(searcher.doc_freq, "terms"), searcher.num_docs)

@@ -10,15 +10,13 @@ from numpy.typing import NDArray
 from corpora.collections import Collection
 from corpora.embedding import Embedded
 from corpora.scope import Scope
-from groundwell.errors import ModelUnavailableError
+from groundwell.errors import ModelUnavailableError, OutageError
 from groundwell.text.language import other_script
 from groundwell.text.terms import Spellings, query_terms
 from inference.models import Models
-from retrieval.allowed import KeySet
-from retrieval.dense import stacked
 from retrieval.fusion import Ranking, fused, normalised
 from retrieval.hybrid import PLACE_WEIGHT, blended
-from retrieval.indexes import Indexes
+from retrieval.indexes import Indexes, Search
 
 Mode = Literal["hashLexical", "bm25", "hybrid", "embedding", "hybridEmbedding"]
 DEFAULT_MODE: Mode = "hybridEmbedding"
@@ -65,7 +63,7 @@ class Ranker:
                 rankings = {mode: self._nearest(self._embed())}
             case "hybridEmbedding":
                 rankings = self._hybrid_embedding()
-        return Ranked(self.text, rankings, " ".join(self._notices) or None)
+        return Ranked(self.text, rankings, " ".join(dict.fromkeys(self._notices)) or None)
 
     @property
     def _english_only(self) -> bool:
@@ -82,30 +80,43 @@ class Ranker:
         return {"hashLexical": hashed, "bm25": bm25, "hybrid": both}
 
     def _hybrid_embedding(self) -> dict[Mode, Ranking]:
-        """Keywords alone rank what the encoder cannot read, and everything while it cannot be had."""
+        """Keywords alone rank what the encoder cannot read, and everything while it cannot be had.
+
+        While the keywords' servers are away, meaning alone does.
+        """
         embedding = None if self._is_unreadable else self.beside.submit(self._embed)
-        bm25 = self._bm25(PLACE_WEIGHT)
+        try:
+            bm25 = self._bm25(PLACE_WEIGHT)
+        except OutageError as error:
+            if (query := self._unless_unavailable(embedding)) is None:
+                raise
+            self._notices.append(f"Degraded: only meaning was searched. {error}")
+            nearest = self._nearest(query)
+            return {"embedding": nearest, "hybridEmbedding": normalised(nearest, self._floor(nearest))}
         query = self._unless_unavailable(embedding)
         nearest = self._nearest(query)
         rankings: dict[Mode, Ranking] = {"bm25": bm25, "embedding": nearest}
         if query is not None and nearest:
-            vectors, embedded = self.indexes.dense(self.collection)
-            keys = np.fromiter(bm25.keys() | nearest.keys(), dtype=np.int64)
-            rows = stacked([part.of(keys) for part in vectors.parts])
-            if self._english_only and not rows.english.all():
+            embedded = self.indexes.embedded(self.collection)
+            rows = self.indexes.vectors_of(self.collection, np.fromiter(bm25.keys() | nearest.keys(), dtype=np.int64))
+            if rows and self._english_only and not rows.english.all():
                 rows = Embedded._make(column[rows.english] for column in rows)
-            if len(rows.keys):
+            if rows and len(rows.keys):
                 return rankings | {"hybridEmbedding": blended(bm25, self._floor(bm25), rows, query, embedded)}
         return rankings | {"hybridEmbedding": normalised(bm25, self._floor(bm25))}
 
     def _hashed(self) -> Ranking:
         terms = [spelling for term in self._terms() for spelling in term]
-        return self.indexes.hashed(self.collection).nearest(terms, self._allowed(), self.depth)
+        self._note_if_behind()
+        return self.indexes.by_hashes(self._search, terms)
 
     def _bm25(self, place_weight: float = 0.0) -> Ranking:
+        self._note_if_behind()
+        return self.indexes.by_keywords(self._search, self._terms(), place_weight)
+
+    def _note_if_behind(self) -> None:
         if not self.indexes.keywords_are_whole(self.collection):
             self._notices.append("Indexing is under way: the newest text cannot be found yet.")
-        return self.indexes.keywords.search(self._terms(), place_weight, self._allowed(), self.depth)
 
     def _embed(self) -> NDArray[np.float32] | None:
         """None if the text has no direction, or the collection no vectors that it could be compared with."""
@@ -126,20 +137,20 @@ class Ranker:
             return None
 
     def _nearest(self, query: NDArray[np.float32] | None) -> Ranking:
-        vectors, embedded = self.indexes.dense(self.collection)
         if self._is_unreadable:
             self._notices.append(
                 f"{self.collection.encoder} reads only English, so this query's meaning is lost on it."
             )
-        if embedded < 1:
+        if self.indexes.embedded(self.collection) < 1:
             self._notices.append("Embedding is unfinished: some text is found by its keywords only.")
-        return {} if query is None else vectors.nearest(query, self._allowed(), self.depth)
+        return {} if query is None else self.indexes.by_meaning(self._search, query)
 
     def _terms(self) -> list[Spellings]:
         return query_terms(self.text, self.indexes.languages(self.collection))
 
-    def _allowed(self) -> KeySet | None:
-        return self.indexes.scopes.allowed(self.scope, self.collection)
+    @property
+    def _search(self) -> Search:
+        return Search(self.collection, self.scope, self.depth)
 
     def _floor(self, ranking: Ranking) -> float:
         """A list that is not full ends where the matches do, and beyond it the score is zero."""

@@ -1,10 +1,9 @@
 """A whole search: rank each variant of the query, fuse, read back, rerank and diversify."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -67,10 +66,16 @@ class Found:
 
 
 class Searcher:
-    def __init__(self, database: Database, models: Models, home: Path, options: RetrievalOptions) -> None:
+    def __init__(
+        self,
+        database: Database,
+        models: Models,
+        options: RetrievalOptions,
+        open_indexes: Callable[[Collection], Indexes],
+    ) -> None:
         self._database = database
         self._models = models
-        self._home = home
+        self._open = open_indexes
         self._options = options
         self._indexes: dict[int, Indexes] = {}
         self._beside = ThreadPoolExecutor(4 * cores(), thread_name_prefix="query")
@@ -78,11 +83,13 @@ class Searcher:
     def indexes(self, collection: Collection) -> Indexes:
         indexes = self._indexes.get(collection.key)
         if indexes is None or indexes.fingerprint != collection.fingerprint:
-            indexes = Indexes(self._database, collection, self._home, self._options.hash_width)
+            indexes = self._open(collection)
             self._indexes[collection.key] = indexes
         return indexes
 
-    def forget(self, collection: Collection) -> None:
+    def drop(self, collection: Collection) -> None:
+        """The indexes of one that is deleted."""
+        self.indexes(collection).drop()
         self._indexes.pop(collection.key, None)
 
     def close(self) -> None:

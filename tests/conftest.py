@@ -25,7 +25,9 @@ from app.service import Service, build_models
 from app.settings import Settings
 from corpora.folders import FolderOptions
 from groundwell import Call, Principal
+from groundwell.storage.tables import schema
 from inference.chat import NO_TOOLS, Reply
+from tests.cluster.servers import Cluster
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,7 +39,7 @@ ADA = Principal(user="ada")
 
 
 def eventually(check):
-    deadline = time.monotonic() + 240
+    deadline = time.monotonic() + 120
     while not (result := check()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -117,22 +119,29 @@ class Loopback(ThreadingHTTPServer):
 
 
 class Site:
-    """A real service with its own home, and a folder of documents to index."""
+    """A real service with its own home, and a folder of documents to index. With --cluster, it is on that tier."""
 
-    def __init__(self, root, models):
+    servers = None
+
+    def __init__(self, root, models, embedded=False):
         self.root, self.models = root, models
+        self.cluster = None if embedded or not self.servers else self.servers.settings()
         self.home, self.folder = root / "home", root / "docs"
         self.folder.mkdir(parents=True, exist_ok=True)
         self._services = []
         self.service = self.open()
 
     def open(self, chat_model=None, **settings):
-        self._services.append(Service(Settings(home=self.home, **settings), chat_model, self.models))
+        self._services.append(
+            Service(Settings(home=self.home, cluster=self.cluster, **settings), chat_model, self.models)
+        )
         return self._services[-1]
 
     def close(self):
         for service in self._services:
             service.close()
+        if self.cluster:
+            self.servers.opensearch.call("DELETE", f"/{self.cluster['index_prefix']}-*")
 
     def write(self, files, folder=None):
         """A list is written as JSON Lines, and None deletes the file."""
@@ -165,10 +174,29 @@ class Site:
         return asyncio.run(service.ask(AskRequest(question=question, **request), principal))
 
     def stored_bytes(self):
-        return b"".join(each.read_bytes() for each in self.home.rglob("*") if each.is_file())
+        """On a cluster, of the rows that stand: the servers' files are not ours to overwrite."""
+        if not self.cluster:
+            return b"".join(each.read_bytes() for each in self.home.rglob("*") if each.is_file())
+        with self.service.database.read() as connection:
+            return repr([list(map(tuple, connection.execute(each.select()))) for each in schema.sorted_tables]).encode()
 
     def environment(self, **variables):
-        return os.environ | {"GROUNDWELL_HOME": str(self.home)} | variables
+        cluster = {f"GROUNDWELL_CLUSTER__{name.upper()}": each for name, each in (self.cluster or {}).items()}
+        return os.environ | {"GROUNDWELL_HOME": str(self.home)} | cluster | variables
+
+    @contextmanager
+    def working(self):
+        """A worker's process. The embedded tier needs none."""
+        if not self.cluster:
+            yield None
+            return
+        with subprocess.Popen(
+            [Path(sys.executable).with_name("groundwell"), "worker"], env=self.environment()
+        ) as worker:
+            try:
+                yield worker
+            finally:
+                worker.terminate()
 
     @contextmanager
     def serving(self, **variables):
@@ -197,6 +225,22 @@ def _no_user_settings():
             if name.startswith("GROUNDWELL_") and not name.startswith(("GROUNDWELL_TEST_", "GROUNDWELL_MODELS__CACHE")):
                 patch.delenv(name)
         yield
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--cluster", action="store_true", help="Start PostgreSQL and OpenSearch, and put each site on them."
+    )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def servers(request):
+    if not request.config.getoption("cluster"):
+        yield None
+        return
+    with closing(Cluster()) as Site.servers:
+        Site.servers.opensearch.wait_until_whole()
+        yield Site.servers
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,7 @@ class Access(BaseModel, frozen=True, from_attributes=True):
 def note_access(database: Database, principal: Principal, request: str) -> None:
     """Before it is served, so that nothing is read unless it is on record."""
     who = {"tenant": principal.tenant, "user": principal.user, "key_id": principal.key, "role": principal.role}
-    with database.write() as connection:
+    with database.write("access log") as connection:
         connection.execute(insert(access_log), who | {"at": time.time(), "request": request})
 
 

@@ -194,14 +194,14 @@ def serve(
 
 @contextmanager
 def open_service(home: Path | None = None) -> Iterator["Service"]:
-    """With the user's settings; `home` replaces theirs."""
+    """With the user's settings; `home` replaces theirs, and their cluster."""
     from app.cli.output import log_to_stderr
     from app.service import Service
     from app.settings import load_settings
 
     log_to_stderr()
     settings = load_settings()
-    service = Service(settings.model_copy(update={"home": home}) if home else settings)
+    service = Service(settings.model_copy(update={"home": home, "cluster": None}) if home else settings)
     try:
         yield service
     finally:

@@ -1,5 +1,6 @@
 """The commands that remove things."""
 
+import asyncio
 from typing import Annotated
 
 import typer
@@ -34,8 +35,8 @@ def erase(
         raise InvalidInputError("Give --session, --user or both; or --expired alone.")
     with open_service() as service:
         if session:
-            service.eraser.session(principal_of(None, tenant, user), session)
+            asyncio.run(service.delete_session(principal_of(None, tenant, user), session))
         elif user:
-            print(f"Erased {service.eraser.user(tenant, user)} turns, sessions and memories.")
+            print(f"Erased {asyncio.run(service.erase_user(tenant, user))} turns, sessions and memories.")
         else:
             print(f"Erased {service.eraser.expired()} turns.")

@@ -47,7 +47,8 @@ def create_api(service: Service, readiness: Readiness) -> FastAPI:
         readiness.start()
         service.jobs.resume()
         sweeping = asyncio.create_task(_sweep(service))
-        yield
+        async with service.tier.hearing_stops(service.conductor.stop_here):
+            yield
         sweeping.cancel()
         readiness.close()
 
@@ -105,6 +106,7 @@ async def _sweep(service: Service) -> None:
     while True:
         try:
             await service.pool.run(service.eraser.expired)
+            await service.pool.run(service.jobs.drop_abandoned)
         except UnavailableError as error:
             logging.getLogger("groundwell.http").warning("Expired turns are not yet erased. %s", error)
         await asyncio.sleep(_SWEEP_SECONDS)

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from starlette.datastructures import FormData, UploadFile
 
 from app.http.callers import Caller, Editor
-from app.jobs import Job
+from app.jobs.record import Job
 from app.library import CollectionInfo
 from app.requests import MAX_DOCUMENT_ID, MAX_UPLOAD_FILES, DocumentOptions, NewCollection, PutDocument
 from app.service import Service
@@ -89,17 +89,16 @@ def library_routes(service: Service) -> APIRouter:
         """Takes JSON, a form with a `file`, or a file's bytes. Returns once the document can be searched."""
         document, options, unread = await document_in(request, document_id, service)
         applied = options.applied_to(document)
-        report = await run(lambda: library.put(principal, collection, document_id, applied, public=options.public))
-        service.jobs.tidy(principal, collection)
-        response.status_code = 201 if report.added else 200
-        status = "added" if report.added else "updated" if report.updated else "unchanged"
+        status = await run(lambda: library.put(principal, collection, document_id, applied, public=options.public))
+        service.upkeep.soon(principal.tenant, collection)
+        response.status_code = 201 if status == "added" else 200
         return Stored(id=document_id, status=status, unread=unread)
 
     @routes.delete(_DOCUMENT, status_code=204)
     async def delete_document(principal: Editor, collection: str, document_id: DocumentId, purge: bool = False) -> None:
         """With `purge`, its text also goes from stored turns and from the files on disk."""
         await run(lambda: service.delete_document(principal, collection, document_id, purge=purge))
-        service.jobs.tidy(principal, collection)
+        service.upkeep.soon(principal.tenant, collection)
 
     @routes.post(
         "/v1/collections/{collection}/documents",

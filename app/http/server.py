@@ -4,12 +4,11 @@ import asyncio
 import logging
 import signal
 import socket
-import sys
 
 import uvicorn
 
 from app.http.api import create_api
-from app.logs import log_as_json
+from app.logs import log_as
 from app.readiness import Readiness
 from app.service import Service
 from groundwell.errors import InvalidInputError, UnavailableError
@@ -34,8 +33,7 @@ def listen(host: str, port: int, *, is_open: bool) -> socket.socket:
 
 def run_server(service: Service, listener: socket.socket) -> None:
     options = service.settings.server
-    if options.logs == "json" or (options.logs is None and not sys.stderr.isatty()):
-        log_as_json()
+    log_as(options.logs)
     service.turn_parts  # noqa: B018 - a misconfigured LLM stops the start, not the first question.
     host, port = listener.getsockname()[:2]
     _log.info("Serving on http://%s:%d", f"[{host}]" if ":" in host else host, port)

@@ -59,7 +59,11 @@ class Session(SessionInfo, frozen=True, serialize_by_alias=True):
 def list_sessions(connection: Connection, principal: Principal, limit: int, offset: int) -> list[ListedSession]:
     """The one last changed first."""
     begun = select(snapshots.c.key).where(snapshots.c.session == sessions.c.key).exists()
-    asked = select(turns.c.outline["question"].as_string()).join(snapshots).where(snapshots.c.session == sessions.c.key)
+    asked = (
+        select(turns.c.outline["question"].as_string())
+        .join_from(turns, snapshots)
+        .where(snapshots.c.session == sessions.c.key)
+    )
     first = asked.order_by(snapshots.c.key).limit(1).scalar_subquery().label("first")
     newest = select(sessions, first).where(owned_by(principal), begun).order_by(sessions.c.updated_at.desc())
     return [

@@ -1,8 +1,10 @@
 """Runs each turn to exactly one outcome, stores it, and lets it be stopped."""
 
 import asyncio
-from collections.abc import Callable
+import hashlib
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from sqlalchemy import select, update
 
@@ -28,9 +30,7 @@ from groundwell.tracing import Span, Trace, span
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Running:
-    principal: Principal
-    trace_id: str
-    session_id: str | None
+    marks: frozenset[str]
     work: asyncio.Task[Answer]
     stored: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -46,7 +46,9 @@ class Conductor:
         records: Records,
         approvals: Approvals,
         tracing: Tracing,
+        stop_elsewhere: Callable[[str], Awaitable[bool]],
     ) -> None:
+        self._stop_elsewhere = stop_elsewhere
         self._parts = parts
         self._database = database
         self._pool = pool
@@ -81,10 +83,6 @@ class Conductor:
         """The caller's own turns, or for an admin anyone's in the tenant. Returns once they are stored as stopped."""
         anyones = principal.role == "admin" or principal.operator
 
-        def is_meant(turn: Running) -> bool:
-            theirs = turn.principal.tenant == principal.tenant if anyones else turn.principal.is_one_with(principal)
-            return theirs and turn.trace_id == trace_id
-
         def stop_those_suspended() -> None:
             meant = [turns.c.trace_id == trace_id, turns.c.tenant == principal.tenant]
             meant += [] if anyones else [turns.c.owner == principal.owner]
@@ -95,12 +93,15 @@ class Conductor:
                         raise ConflictError("That turn has already ended.")
                     raise NotFoundError("No turn has that trace id.")
 
-        if not await self.stop(is_meant):
+        if not await self.stop(mark_of(principal.tenant, None if anyones else principal.owner, trace_id=trace_id)):
             await self._pool.run(stop_those_suspended)
 
-    async def stop(self, which: Callable[[Running], bool]) -> bool:
-        """Whether any was still to be stopped. Those that were past that are waited for."""
-        meant = list(filter(which, self._running))
+    async def stop(self, mark: str) -> bool:
+        """On every replica. Whether any was still to be stopped; those that were past that are waited for."""
+        return any([await self.stop_here(mark), await self._stop_elsewhere(mark)])
+
+    async def stop_here(self, mark: str) -> bool:
+        meant = [each for each in self._running if mark in each.marks]
         stopped = [each.work.cancel() for each in meant]
         await asyncio.gather(*(each.stored.wait() for each in meant))
         return any(stopped)
@@ -115,7 +116,7 @@ class Conductor:
 
         with trace.recording():
             work = asyncio.create_task(_traced(request, world, trace.trace_id, heard))
-        self._running.add(running := Running(world.principal, trace.trace_id, request.session_id, work))
+        self._running.add(running := Running(_marks(world.principal, trace.trace_id, request.session_id), work))
         # The outcome is stored even if the caller has gone.
         ending = asyncio.create_task(self._end(request, world, trace, running))
         try:
@@ -156,6 +157,17 @@ class Conductor:
             self._running.discard(running)
             running.stored.set()
         raise StoppedError("The turn was stopped, and is not in its session.")
+
+
+def mark_of(tenant: str, owner: str | None, *, trace_id: str | None = None, session_id: str | None = None) -> str:
+    """Names some running turns, and tells nothing of them. What is None may be any."""
+    return hashlib.sha256(repr((tenant, owner, trace_id, session_id)).encode()).hexdigest()
+
+
+def _marks(principal: Principal, trace_id: str, session_id: str | None) -> frozenset[str]:
+    theirs = partial(mark_of, principal.tenant, principal.owner)
+    anyones = mark_of(principal.tenant, None, trace_id=trace_id)
+    return frozenset({theirs(), theirs(trace_id=trace_id), theirs(session_id=session_id), anyones})
 
 
 async def _traced(request: AskRequest, world: World, trace_id: str, listener: Listener) -> Answer:

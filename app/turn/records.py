@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from app.requests import AskRequest
 from app.sessions.store import Sessions
@@ -39,7 +39,8 @@ class Records:
         opening, session = world.opening, world.recollection.session
         assert opening
         row = _row(request, world, opening, ended)
-        with self._database.write() as connection:
+        self._keep_templates(world)
+        with self._database.write(opening.turn_id if session is None else f"session {session}") as connection:
             earlier = connection.execute(_EARLIER, {"id": opening.turn_id}).first() if world.is_resumed else None
             if world.is_resumed and (earlier is None or earlier.outcome == "stopped"):
                 return False
@@ -64,8 +65,6 @@ class Records:
                 connection.execute(
                     insert(approvals), asked | {"state": "pending", "expires_at": waiting.expires_at.timestamp()}
                 )
-            self._keep_templates(connection, world)
-        self._templates = world.prompts.version
         return not orphaned
 
     def keep_progress(self, world: World) -> None:
@@ -80,10 +79,13 @@ class Records:
                 connection.execute(update(turns).where(this).values(record=row.record | world.journal.dump()))
                 link(connection, row.key, world, None, again=True)
 
-    def _keep_templates(self, connection: Connection, world: World) -> None:
-        version = world.prompts.version
-        if version != self._templates and not connection.scalar(select(1).where(templates.c.version == version)):
-            connection.execute(insert(templates), {"version": version, "sources": asdict(world.prompts.sources)})
+    def _keep_templates(self, world: World) -> None:
+        if (version := world.prompts.version) == self._templates:
+            return
+        with self._database.write("templates") as connection:
+            if not connection.scalar(select(1).where(templates.c.version == version)):
+                connection.execute(insert(templates), {"version": version, "sources": asdict(world.prompts.sources)})
+        self._templates = version
 
 
 def _row(request: AskRequest, world: World, opening: Opening, ended: Ended) -> dict[str, Any]:

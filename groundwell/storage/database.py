@@ -1,62 +1,53 @@
-"""The connection to a home's database."""
+"""What both tiers' databases are: transactions, named locks and migrations."""
 
-import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
 
-from filelock import FileLock
-from pydantic_core import from_json
-from sqlalchemy import URL, Connection, create_engine, event, exc, inspect, text
+from sqlalchemy import Connection, Engine, exc, inspect, text
 
-from groundwell.errors import StorageError
+from groundwell.errors import GroundwellError, StorageError
 from groundwell.storage.tables import REVISION
 
-FILE = "groundwell.db"
-_LOCK_WAIT_SECONDS = 60
+LOCK_WAIT_SECONDS = 60
 
 
-class Database:
-    """Opens the database in `home`, creating or migrating it as needed. Safe to share between threads."""
+class TakenError(Exception):
+    """Another holds the lock."""
 
-    def __init__(self, home: Path) -> None:
-        self._path = home / FILE
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self._path)),
-            connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-            pool_use_lifo=True,  # The connection last used has the most pages at hand.
-            json_deserializer=from_json,
-        )
-        event.listen(self._engine, "connect", _configure)
-        try:
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # Two processes that switch a new file to WAL at once would not wait for each other.
-            with FileLock(home / "open.lock"):
-                self._migrate()
-        except OSError as error:
-            raise StorageError(
-                f"Cannot keep data in {home}: {error.strerror}. Set GROUNDWELL_HOME to a writable folder."
-            ) from error
 
+class Database(ABC):
+    """Created or migrated as it is opened. Safe to share between threads."""
+
+    def __init__(self, engine: Engine, name: str) -> None:
+        self.name = name
+        self._engine = engine
+
+    @abstractmethod
     def read(self) -> AbstractContextManager[Connection]:
         """One consistent view of the database, which no writer waits for."""
-        return self._transaction("BEGIN")
 
-    def write(self) -> AbstractContextManager[Connection]:
-        """All or nothing. Writers queue here, so keep it short and never hold it across an await."""
-        return self._transaction("BEGIN IMMEDIATE")
+    @abstractmethod
+    def write(self, lane: str | None = None) -> AbstractContextManager[Connection]:
+        """All or nothing. Writers queue here, so keep it short and never hold it across an await.
 
+        Writers that name different lanes may run side by side, and so must share no row that they change.
+        """
+
+    @abstractmethod
+    def lock(self, name: str, *, wait: bool) -> AbstractContextManager[None]:
+        """Among all processes, until the block or its process ends. Raises `TakenError` rather than wait."""
+
+    @abstractmethod
     def scrub(self) -> None:
-        """Deleted text is overwritten in the file, but stays in its log until this empties that."""
-        with self._engine.connect() as connection:
-            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                raise StorageError(
-                    f"The text is deleted, but stays in the log of {self._path} while that is being read."
-                )
+        """Takes deleted text out of the database's files, as far as a client can."""
 
     def close(self) -> None:
         self._engine.dispose()
+
+    @abstractmethod
+    def _explained(self, error: exc.DBAPIError) -> GroundwellError | None:
+        """None for a fault of ours."""
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
@@ -64,12 +55,10 @@ class Database:
             with self._engine.begin() as connection:
                 connection.exec_driver_sql(begin)
                 yield connection
-        except (exc.IntegrityError, exc.ProgrammingError):
+        except exc.DBAPIError as error:
+            if explained := self._explained(error):
+                raise explained from error
             raise
-        except exc.DatabaseError as error:
-            raise StorageError(
-                f"Cannot use {self._path}: {error.orig}. Check the file, its permissions and the free space."
-            ) from error
 
     def _migrate(self) -> None:
         with self.read() as connection:
@@ -78,7 +67,7 @@ class Database:
         if stored == REVISION:
             return
         if stored > REVISION:
-            raise StorageError(f"{self._path} was written by a newer Groundwell. Upgrade to open it.")
+            raise StorageError(f"{self.name} was written by a newer Groundwell. Upgrade to open it.")
         # Imported here because it would add a third of a second to every command.
         from alembic import command, config
 
@@ -86,14 +75,3 @@ class Database:
             options = config.Config(attributes={"connection": connection})
             options.set_main_option("script_location", "groundwell.storage:migrations")
             command.upgrade(options, REVISION)
-
-
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in (
-        "journal_mode=WAL",
-        "synchronous=NORMAL",
-        "foreign_keys=ON",
-        "cache_size=-16000",
-        "secure_delete=ON",
-    ):
-        connection.execute(f"PRAGMA {pragma}")

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import sqlalchemy
 from sqlalchemy import (
     JSON,
     BigInteger,
     Boolean,
     Column,
+    Dialect,
     Double,
     ForeignKey,
     Index,
@@ -14,7 +16,7 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    Text,
+    TypeDecorator,
     UniqueConstraint,
 )
 
@@ -23,6 +25,19 @@ REVISION = "0001"
 
 schema = MetaData()
 _Key = BigInteger().with_variant(Integer, "sqlite")
+
+
+class _PostgresText(TypeDecorator[str]):
+    """Ordered by its bytes, as on SQLite. PostgreSQL takes no NUL."""
+
+    impl = sqlalchemy.Text(collation="C")
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+Text = sqlalchemy.Text().with_variant(_PostgresText(), "postgresql")
 
 
 def _keyed(name: str, *parts: Any) -> Table:
@@ -113,7 +128,11 @@ labels = Table(
     Column("name", Text, nullable=False),
     Column("text", Text),
     Column("number", Double),
-    Index("labels_by_value", "name", "text", "number", "document"),
+    Index("labels_by_value", "name", "text", "number", "document").ddl_if("sqlite"),
+    # A B-tree there takes no long text.
+    Index("labels_by_name", "name", postgresql_using="spgist").ddl_if("postgresql"),
+    Index("labels_by_text", "text", postgresql_using="spgist").ddl_if("postgresql"),
+    Index("labels_by_number", "number").ddl_if("postgresql"),
 )
 
 chunks = _keyed(
@@ -146,6 +165,14 @@ vectors = Table(
     Column("vector", LargeBinary, nullable=False),
 )
 
+# Digests of chunks that have gone, or got another encoder's vector: the only vectors that may be unused.
+released = Table(
+    "released",
+    schema,
+    Column("tenant", Text, nullable=False, index=True),
+    Column("digest", LargeBinary, nullable=False),
+)
+
 # The log that indexes follow. `corpora.changes` lists the kinds.
 changes = _keyed(
     "changes",
@@ -158,14 +185,55 @@ changes = _keyed(
     Index("changes_by_kind", "collection", "kind", "key"),
 )
 
-# Uploads that are indexed in the background. Their files wait in the home until the job ends.
+# Uploads that are indexed in the background. The three tables after it hold a job's rows only until it ends.
 jobs = _keyed(
     "jobs",
     Column("id", Text, nullable=False, unique=True),
     _part_of("collection", "collections"),
-    Column("state", Text, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("made_at", Double, nullable=False),
     Column("request", JSON, nullable=False),
     Column("status", JSON, nullable=False),
+)
+
+job_files = Table(
+    "job_files",
+    schema,
+    _part_of("job", "jobs", primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    # Null until the file is read and its documents are stored.
+    Column("problems", JSON(none_as_null=True)),
+)
+
+job_bytes = Table(
+    "job_bytes",
+    schema,
+    _part_of("job", "jobs", primary_key=True),
+    Column("file", Integer, primary_key=True),
+    Column("start", BigInteger, primary_key=True),
+    Column("bytes", LargeBinary, nullable=False),
+)
+
+# Written in the transaction that stores the document, so that a step which is taken over passes it by.
+job_documents = Table(
+    "job_documents",
+    schema,
+    _part_of("job", "jobs", primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("file", Integer, nullable=False),
+    Column("change", Text, nullable=False),
+)
+
+# Work that any process may do. `first` and `last` are numbers of files, or keys of chunks.
+steps = _keyed(
+    "steps",
+    _part_of("collection", "collections", index=True),
+    Column("job", _Key, ForeignKey("jobs.key", ondelete="CASCADE"), index=True),
+    Column("kind", Text, nullable=False),
+    Column("first", BigInteger, nullable=False),
+    Column("last", BigInteger, nullable=False),
 )
 
 turns = _keyed(

@@ -51,7 +51,7 @@ def test_index_search_and_ask(site):
         (["ask", "  "], "is empty"),
         (["ask", "Why?", "-c", "other"], "groundwell index FOLDER -c other"),
         (["search", "x", "--mode", "magic"], "'bm25'"),
-        (["serve", "--host", "0.0.0.0"], "Use 127.0.0.1"),
+        (["serve", "--host", "0.0.0.0"], "keys create"),
     ],
 )
 def test_wrong_usage_gets_one_line_that_names_the_fix(site, arguments, fix):

@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 
+from groundwell.storage.tables import job_bytes
 from tests.conftest import Site, eventually
 from tests.corpora.samples import pdf, word
 
@@ -11,7 +12,7 @@ from tests.corpora.samples import pdf, word
 @pytest.fixture(scope="module")
 def served(tmp_path_factory, models):
     site = Site(tmp_path_factory.mktemp("library"), models)
-    with site.serving() as (client, _):
+    with site.serving() as (client, _), site.working():
         yield site, client
     site.close()
 
@@ -125,7 +126,8 @@ def test_many_files_are_a_job_that_names_its_failures(served, client, name, url)
     assert (reply.status_code, job["state"], job["done"], job["report"]["added"]) == (202, "done", job["total"], 3)
     assert [note["path"] for note in job["report"]["failed"]] == ["c.exe"]
     assert sorted(found(client, name, "fruit", "embedding")) == ["a.docx", "r", "sub/b.md"]
-    eventually(lambda: not list((served[0].home / "uploads").iterdir()))
+    with served[0].service.database.read() as connection:
+        assert connection.execute(job_bytes.select()).all() == []
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,7 @@ def test_an_acknowledged_job_survives_a_killed_server(site):
     with site.serving() as (client, server):
         location = client.post("/v1/collections/default/documents", files=files).headers["Location"]
         server.kill()
-    with site.serving() as (client, _):
+    with site.serving() as (client, _), site.working():
         assert finished(client, location)["state"] == "done"
         assert client.get("/v1/collections/default").json() | {"embedder": None} == {
             "name": "default",

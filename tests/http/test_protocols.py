@@ -196,5 +196,5 @@ def test_a_busy_server_says_so_logs_json_and_finishes_its_requests_before_it_sto
 
 @pytest.mark.parametrize("markup", ["![a](//x.test/a)", '<input type="image" src=//x.test>', "<STYLE>@import 'a'"])
 def test_no_markup_of_an_answer_loads_anything_in_a_chat_window(markup):
-    answer = Answer(turn_id="t", trace_id="t", status="grounded", answer=f"A vector<int> {markup}")
+    answer = Answer.model_construct(turn_id="t", status="grounded", answer=f"A vector<int> {markup}", evidence=[])
     assert plain(answer, "?").text == f"A vector<int> {markup[0]}\u200b{markup[1:]}"

@@ -14,9 +14,10 @@ def test_hash_lexical_is_the_cosine_of_term_counts(site):
     rows = [{"id": "a", "text": "apple apple pear"}, {"id": "b", "text": "the apple"}, {"id": "c", "text": "fig"}]
     site.index({"a.jsonl": rows}, embedder="ngram")
     scores = {hit.document_id: hit.score for hit in site.search("apples and pears", mode="hashLexical")}
-    assert scores == pytest.approx({"a": 3 / math.sqrt(10), "b": 1 / math.sqrt(2)})
+    assert scores == pytest.approx({"a": 3 / math.sqrt(10), "b": 1 / math.sqrt(2)}, rel=2**-8 if site.cluster else None)
 
 
+@pytest.mark.embedded
 def test_hashing_costs_nothing_until_it_is_used_and_takes_any_width(site):
     site.index({"a.jsonl": [{"id": at, "text": f"w{at}"} for at in range(1200)]}, embedder="ngram")
     assert not list(site.home.glob("indexes/*/hashed*"))

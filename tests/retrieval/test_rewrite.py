@@ -19,7 +19,7 @@ class Broken:
     def __init__(self, outcome):
         self.outcome, self.calls = outcome, 0
 
-    async def reply(self, messages, shape=None):
+    async def reply(self, messages, shape=None, offer=None):
         self.calls += 1
         if self.outcome is None:
             await asyncio.Event().wait()

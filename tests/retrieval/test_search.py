@@ -8,8 +8,9 @@ from rank_bm25 import BM25Okapi
 
 from corpora.document import Document
 from corpora.edits import put_documents
-from corpora.report import IndexReport
+from corpora.scope import Scope
 from retrieval.modes import Mode
+from tests.conftest import OPERATOR
 
 
 def test_bm25_scores_match_an_independent_implementation(site):
@@ -44,6 +45,7 @@ def test_any_text_is_a_valid_query(handbook, query):
         lambda folder: [each.write_text("x") for each in folder.rglob("*.*") if each.is_file()],
     ],
 )
+@pytest.mark.embedded
 def test_indexes_are_rebuilt_from_the_database(site, damage):
     site.index({"a.md": "Apples are red.", "b.md": "Bananas."})
     site.index({"b.md": "Bananas are yellow."})
@@ -69,6 +71,7 @@ def test_an_open_service_follows_what_another_indexes(site):
         assert sorted(hit.document_id[0] for hit in hits) == list(expected)
 
 
+@pytest.mark.embedded
 def test_a_stale_index_serves_no_deleted_text_and_says_that_it_is_behind(site):
     site.index({"a.md": "Apples are red.", "b.md": "Bananas are red."})
     (keywords,) = (site.home / "indexes").glob("*/keywords-*/")
@@ -87,7 +90,7 @@ def test_a_few_early_vectors_do_not_push_aside_the_keywords(site):
     writer = site.service.indexer.writer("default", "default")
     texts = {"a": "Apples.", "b": "Apples and pears.", "c": "Pears.", "d": "Figs."}
     put_documents(
-        writer, {key: Document(title="", text=text) for key, text in texts.items()}, IndexReport(), public=False
+        writer, Scope(OPERATOR), {key: Document(title="", text=text) for key, text in texts.items()}, public=False
     )
     result = site.result("apples")
     assert [hit.document_id for hit in result.hits] == ["a", "b", "old.md"]
@@ -108,6 +111,7 @@ def test_a_hit_is_explained_by_each_list_that_holds_it(site):
     assert site.search("apples")[0].explanation is None
 
 
+@pytest.mark.embedded
 def test_indexes_of_a_later_copy_of_the_database_are_not_trusted(site, monkeypatch):
     monkeypatch.setattr("retrieval.vectors._SHORT_TAIL", 1)
     site.index({"a.md": "Apples."}, embedder="ngram")

@@ -7,18 +7,19 @@ revision = "0001"
 down_revision = None
 
 _Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+_Text = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
     op.create_table(
         "access_log",
         sa.Column("key", _Key, nullable=False),
-        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("tenant", _Text, nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
-        sa.Column("user", sa.Text(), nullable=True),
-        sa.Column("key_id", sa.Text(), nullable=True),
-        sa.Column("role", sa.Text(), nullable=False),
-        sa.Column("request", sa.Text(), nullable=False),
+        sa.Column("user", _Text, nullable=True),
+        sa.Column("key_id", _Text, nullable=True),
+        sa.Column("role", _Text, nullable=False),
+        sa.Column("request", _Text, nullable=False),
         sa.PrimaryKeyConstraint("key"),
         sqlite_autoincrement=True,
     )
@@ -26,12 +27,12 @@ def upgrade() -> None:
     op.create_table(
         "collections",
         sa.Column("key", _Key, nullable=False),
-        sa.Column("tenant", sa.Text(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("uuid", sa.Text(), nullable=False),
-        sa.Column("encoder", sa.Text(), nullable=True),
+        sa.Column("tenant", _Text, nullable=False),
+        sa.Column("name", _Text, nullable=False),
+        sa.Column("uuid", _Text, nullable=False),
+        sa.Column("encoder", _Text, nullable=True),
         sa.Column("encoder_chosen", sa.Boolean(), nullable=False),
-        sa.Column("fingerprint", sa.Text(), nullable=True),
+        sa.Column("fingerprint", _Text, nullable=True),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
         sa.UniqueConstraint("tenant", "name"),
@@ -40,14 +41,14 @@ def upgrade() -> None:
     op.create_table(
         "keys",
         sa.Column("key", _Key, nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("id", _Text, nullable=False),
         sa.Column("digest", sa.LargeBinary(), nullable=False),
-        sa.Column("tenant", sa.Text(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("user", sa.Text(), nullable=True),
+        sa.Column("tenant", _Text, nullable=False),
+        sa.Column("name", _Text, nullable=False),
+        sa.Column("user", _Text, nullable=True),
         sa.Column("delegate", sa.Boolean(), nullable=False),
         sa.Column("groups", sa.JSON(), nullable=False),
-        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("role", _Text, nullable=False),
         sa.Column("rate", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("revoked_at", sa.Double(), nullable=True),
@@ -59,12 +60,12 @@ def upgrade() -> None:
     op.create_table(
         "memories",
         sa.Column("key", _Key, nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("tenant", sa.Text(), nullable=False),
-        sa.Column("user", sa.Text(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("id", _Text, nullable=False),
+        sa.Column("tenant", _Text, nullable=False),
+        sa.Column("user", _Text, nullable=False),
+        sa.Column("text", _Text, nullable=False),
         sa.Column("said_at", sa.Double(), nullable=False),
-        sa.Column("superseded_by", sa.Text(), nullable=True),
+        sa.Column("superseded_by", _Text, nullable=True),
         sa.PrimaryKeyConstraint("key"),
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
@@ -73,19 +74,23 @@ def upgrade() -> None:
     op.create_table(
         "regression_runs",
         sa.Column("key", _Key, nullable=False),
-        sa.Column("tenant", sa.Text(), nullable=False),
-        sa.Column("dataset", sa.Text(), nullable=False),
+        sa.Column("tenant", _Text, nullable=False),
+        sa.Column("dataset", _Text, nullable=False),
         sa.Column("run", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
         sqlite_autoincrement=True,
     )
     op.create_index("runs_by_dataset", "regression_runs", ["tenant", "dataset", "key"], unique=False)
     op.create_table(
+        "released", sa.Column("tenant", _Text, nullable=False), sa.Column("digest", sa.LargeBinary(), nullable=False)
+    )
+    op.create_index(op.f("ix_released_tenant"), "released", ["tenant"], unique=False)
+    op.create_table(
         "sessions",
         sa.Column("key", _Key, nullable=False),
-        sa.Column("tenant", sa.Text(), nullable=False),
-        sa.Column("owner", sa.Text(), nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("tenant", _Text, nullable=False),
+        sa.Column("owner", _Text, nullable=False),
+        sa.Column("id", _Text, nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
         sa.UniqueConstraint("tenant", "owner", "id"),
@@ -93,25 +98,25 @@ def upgrade() -> None:
     )
     op.create_table(
         "templates",
-        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("version", _Text, nullable=False),
         sa.Column("sources", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("version"),
     )
     op.create_table(
         "turns",
         sa.Column("key", _Key, nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("trace_id", sa.Text(), nullable=False),
-        sa.Column("tenant", sa.Text(), nullable=False),
-        sa.Column("user", sa.Text(), nullable=True),
-        sa.Column("owner", sa.Text(), nullable=False),
-        sa.Column("session", sa.Text(), nullable=True),
+        sa.Column("id", _Text, nullable=False),
+        sa.Column("trace_id", _Text, nullable=False),
+        sa.Column("tenant", _Text, nullable=False),
+        sa.Column("user", _Text, nullable=True),
+        sa.Column("owner", _Text, nullable=False),
+        sa.Column("session", _Text, nullable=True),
         sa.Column("asked_at", sa.Double(), nullable=False),
-        sa.Column("outcome", sa.Text(), nullable=False),
-        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("outcome", _Text, nullable=False),
+        sa.Column("status", _Text, nullable=False),
         sa.Column("error", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("outline", sa.JSON(), nullable=False),
-        sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("answer", _Text, nullable=True),
         sa.Column("feedback", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("reply", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("record", sa.JSON(none_as_null=True), nullable=True),
@@ -127,22 +132,22 @@ def upgrade() -> None:
     op.create_table(
         "vectors",
         sa.Column("digest", sa.LargeBinary(), nullable=False),
-        sa.Column("tenant", sa.Text(), nullable=False),
-        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("tenant", _Text, nullable=False),
+        sa.Column("fingerprint", _Text, nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("digest", "tenant", "fingerprint"),
     )
     op.create_table(
         "approvals",
         sa.Column("key", _Key, nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("id", _Text, nullable=False),
         sa.Column("turn", _Key, nullable=False),
-        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("tool", _Text, nullable=False),
         sa.Column("approvers", sa.JSON(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("state", _Text, nullable=False),
         sa.Column("approved", sa.Boolean(), nullable=True),
-        sa.Column("decided_by", sa.Text(), nullable=True),
+        sa.Column("decided_by", _Text, nullable=True),
         sa.Column("decided_at", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key"),
@@ -156,7 +161,7 @@ def upgrade() -> None:
         sa.Column("key", _Key, nullable=False),
         sa.Column("collection", _Key, nullable=False),
         sa.Column("chunk", sa.BigInteger(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("kind", _Text, nullable=False),
         sa.Column("stamp", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key"),
@@ -168,17 +173,17 @@ def upgrade() -> None:
         "documents",
         sa.Column("key", _Key, nullable=False),
         sa.Column("collection", _Key, nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("origin", sa.Text(), nullable=True),
-        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("id", _Text, nullable=False),
+        sa.Column("origin", _Text, nullable=True),
+        sa.Column("name", _Text, nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("chunker", sa.Text(), nullable=False),
+        sa.Column("digest", _Text, nullable=False),
+        sa.Column("chunker", _Text, nullable=False),
         sa.Column("restricted", sa.Boolean(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
-        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("title", _Text, nullable=False),
         sa.Column("title_is_name", sa.Boolean(), nullable=False),
-        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("url", _Text, nullable=True),
         sa.Column("metadata", sa.JSON(), nullable=False),
         sa.Column("own_metadata", sa.JSON(), nullable=False),
         sa.Column("own_readers", sa.JSON(none_as_null=True), nullable=True),
@@ -192,15 +197,15 @@ def upgrade() -> None:
     op.create_table(
         "files",
         sa.Column("collection", _Key, nullable=False),
-        sa.Column("path", sa.Text(), nullable=False),
-        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("path", _Text, nullable=False),
+        sa.Column("stamp", _Text, nullable=False),
         sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("collection", "path"),
     )
     op.create_table(
         "folders",
         sa.Column("collection", _Key, nullable=False),
-        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("path", _Text, nullable=False),
         sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("held_before_loss", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
@@ -209,9 +214,10 @@ def upgrade() -> None:
     op.create_table(
         "jobs",
         sa.Column("key", _Key, nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("id", _Text, nullable=False),
         sa.Column("collection", _Key, nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("state", _Text, nullable=False),
+        sa.Column("made_at", sa.Double(), nullable=False),
         sa.Column("request", sa.JSON(), nullable=False),
         sa.Column("status", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
@@ -219,10 +225,11 @@ def upgrade() -> None:
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_index(op.f("ix_jobs_state"), "jobs", ["state"], unique=False)
     op.create_table(
         "memory_vectors",
         sa.Column("memory", _Key, nullable=False),
-        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("fingerprint", _Text, nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["memory"], ["memories.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("memory", "fingerprint"),
@@ -231,7 +238,7 @@ def upgrade() -> None:
         "session_items",
         sa.Column("key", _Key, nullable=False),
         sa.Column("session", _Key, nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("text", _Text, nullable=False),
         sa.ForeignKeyConstraint(["session"], ["sessions.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key"),
         sqlite_autoincrement=True,
@@ -241,7 +248,7 @@ def upgrade() -> None:
         "snapshots",
         sa.Column("key", _Key, nullable=False),
         sa.Column("session", _Key, nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("id", _Text, nullable=False),
         sa.Column("parent", sa.BigInteger(), nullable=True),
         sa.Column("turn", _Key, nullable=True),
         sa.Column("made_at", sa.Double(), nullable=False),
@@ -257,7 +264,7 @@ def upgrade() -> None:
     op.create_table(
         "turn_memories",
         sa.Column("turn", _Key, nullable=False),
-        sa.Column("memory", sa.Text(), nullable=False),
+        sa.Column("memory", _Text, nullable=False),
         sa.Column("cited", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("turn", "memory"),
@@ -266,8 +273,8 @@ def upgrade() -> None:
     op.create_table(
         "turn_readers",
         sa.Column("turn", _Key, nullable=False),
-        sa.Column("tool", sa.Text(), nullable=False),
-        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("tool", _Text, nullable=False),
+        sa.Column("reader", _Text, nullable=False),
         sa.Column("cited", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("turn", "tool", "reader"),
@@ -278,9 +285,9 @@ def upgrade() -> None:
         sa.Column("document", sa.BigInteger(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("cited", sa.Boolean(), nullable=False),
-        sa.Column("collection", sa.Text(), nullable=True),
-        sa.Column("name", sa.Text(), nullable=True),
-        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("collection", _Text, nullable=True),
+        sa.Column("name", _Text, nullable=True),
+        sa.Column("digest", _Text, nullable=False),
         sa.Column("restricted", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["turn"], ["turns.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("turn", "document", "version"),
@@ -296,11 +303,11 @@ def upgrade() -> None:
         sa.Column("end", sa.Integer(), nullable=False),
         sa.Column("page", sa.Integer(), nullable=True),
         sa.Column("rows", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("language", sa.Text(), nullable=False),
+        sa.Column("language", _Text, nullable=False),
         sa.Column("digest", sa.LargeBinary(), nullable=False),
-        sa.Column("embedded_by", sa.Text(), nullable=False),
+        sa.Column("embedded_by", _Text, nullable=False),
         sa.Column("headings", sa.JSON(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("text", _Text, nullable=False),
         sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["document"], ["documents.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key"),
@@ -311,26 +318,75 @@ def upgrade() -> None:
     op.create_index(op.f("ix_chunks_digest"), "chunks", ["digest"], unique=False)
     op.create_index(op.f("ix_chunks_document"), "chunks", ["document"], unique=False)
     op.create_table(
+        "job_bytes",
+        sa.Column("job", _Key, nullable=False),
+        sa.Column("file", sa.Integer(), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("bytes", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["job"], ["jobs.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job", "file", "start"),
+    )
+    op.create_table(
+        "job_documents",
+        sa.Column("job", _Key, nullable=False),
+        sa.Column("id", _Text, nullable=False),
+        sa.Column("file", sa.Integer(), nullable=False),
+        sa.Column("change", _Text, nullable=False),
+        sa.ForeignKeyConstraint(["job"], ["jobs.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job", "id"),
+    )
+    op.create_table(
+        "job_files",
+        sa.Column("job", _Key, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("name", _Text, nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("problems", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["job"], ["jobs.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job", "number"),
+    )
+    op.create_table(
         "labels",
         sa.Column("document", _Key, nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=True),
+        sa.Column("name", _Text, nullable=False),
+        sa.Column("text", _Text, nullable=True),
         sa.Column("number", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["document"], ["documents.key"], ondelete="CASCADE"),
     )
     op.create_index(op.f("ix_labels_document"), "labels", ["document"], unique=False)
-    op.create_index("labels_by_value", "labels", ["name", "text", "number", "document"], unique=False)
     op.create_table(
         "readers",
         sa.Column("document", _Key, nullable=False),
-        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("reader", _Text, nullable=False),
         sa.ForeignKeyConstraint(["document"], ["documents.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("document", "reader"),
     )
     op.create_table(
+        "steps",
+        sa.Column("key", _Key, nullable=False),
+        sa.Column("collection", _Key, nullable=False),
+        sa.Column("job", _Key, nullable=True),
+        sa.Column("kind", _Text, nullable=False),
+        sa.Column("first", sa.BigInteger(), nullable=False),
+        sa.Column("last", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.key"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["job"], ["jobs.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_steps_collection"), "steps", ["collection"], unique=False)
+    op.create_index(op.f("ix_steps_job"), "steps", ["job"], unique=False)
+    op.create_table(
         "texts",
         sa.Column("document", _Key, nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("text", _Text, nullable=False),
         sa.ForeignKeyConstraint(["document"], ["documents.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("document"),
     )
+
+    if op.get_bind().dialect.name == "sqlite":
+        op.create_index("labels_by_value", "labels", ["name", "text", "number", "document"])
+    else:
+        op.create_index("labels_by_name", "labels", ["name"], postgresql_using="spgist")
+        op.create_index("labels_by_text", "labels", ["text"], postgresql_using="spgist")
+        op.create_index("labels_by_number", "labels", ["number"])

@@ -1,41 +1,20 @@
-"""Live data from a real PostgreSQL, started on loopback from Debian's package."""
+"""Live data from a real PostgreSQL."""
 
 import json
-import os
-import shutil
-import socket
-import subprocess
-import tempfile
-from pathlib import Path
 
 import psycopg
 import pytest
 
 from tests.conftest import ADA, EXAMPLES, states
 
-pytestmark = pytest.mark.live
+pytestmark = pytest.mark.cluster
 
 
 @pytest.fixture(scope="module")
-def postgresql():
-    programs = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))).parent
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        user = None if os.geteuid() else "nobody"
-        shutil.chown(folder, user or os.geteuid())
-
-        def run(program, *arguments):
-            subprocess.run([programs / program, "-D", f"{folder}/data", *arguments], user=user, cwd=folder, check=True)
-
-        run("initdb", "-U", "shop", "-A", "trust", "--no-sync")
-        run("pg_ctl", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "start")
-        try:
-            with psycopg.connect(host="127.0.0.1", port=port, user="shop", dbname="postgres") as connection:
-                connection.execute((EXAMPLES / "orders.sql").read_text() + "CREATE SEQUENCE tickets")
-            yield f"postgresql+psycopg://shop@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+def postgresql(servers):
+    with psycopg.connect(url := servers.postgres.new_database()) as connection:
+        connection.execute((EXAMPLES / "orders.sql").read_text() + "CREATE SEQUENCE tickets")
+    return url.replace("postgresql:", "postgresql+psycopg:")
 
 
 def ask(shop, url, sql, **options):

@@ -1,0 +1,1 @@
+"""The cluster tier: replicas and workers on PostgreSQL and OpenSearch."""

@@ -1,0 +1,1 @@
+"""Indexing in the background: uploads of many files, in steps that any process may do."""

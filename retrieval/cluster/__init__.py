@@ -1,0 +1,1 @@
+"""The cluster tier's indexes: keywords on OpenSearch and vectors on pgvector."""
