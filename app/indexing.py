@@ -140,14 +140,13 @@ class Indexer:
         with self.database.write() as connection:
             planned = self.steps.add_embedding(connection, writer.collection, None)
             total = count_unembedded(connection, writer.collection)
-        for key in reversed(planned):
+        for done, key in enumerate(reversed(planned)):
             with contextlib.suppress(TakenError), self.steps.taken(key) as step:
                 if step:
                     self.embed(writer, quietly, step.chunks)
                     with self.database.write() as connection:
                         self.steps.remove(connection, step)
-                        waiting = count_unembedded(connection, writer.collection)
-                    progress("Embedding", max(0, total - waiting), total)
+            progress("Embedding", total * (done + 1) // len(planned), total)
 
     def _sync(
         self,

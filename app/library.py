@@ -1,5 +1,7 @@
 """Collections and their documents, changed one request at a time."""
 
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -20,6 +22,8 @@ from groundwell import Principal
 from groundwell.errors import ConflictError, InvalidInputError
 from groundwell.storage.database import TakenError
 from groundwell.storage.tables import chunks, collections, documents
+
+_DROP_WAITS_SECONDS = 2
 
 
 class CollectionInfo(BaseModel, frozen=True):
@@ -56,15 +60,21 @@ class Library:
         return self.collection(principal, name)
 
     def drop(self, principal: Principal, name: str) -> None:
-        collection = self._find(principal, name)
-        try:
-            with self._indexer.turn_at(collection, wait=False), self._database.write() as connection:
-                keep_restricted(connection, documents.c.collection == collection.key)
-                release(connection, chunks.c.collection == collection.key)
-                connection.execute(delete(collections).where(collections.c.key == collection.key))
-                drop_unused_vectors(connection, principal.tenant)
-        except TakenError as error:
-            raise ConflictError(f"The collection {name!r} is being indexed. Delete it once that has ended.") from error
+        """It waits a little for the upkeep after an edit, but not for a folder's sync. An upload's job goes with it."""
+        collection, deadline = self._find(principal, name), time.monotonic() + _DROP_WAITS_SECONDS
+        while True:
+            with suppress(TakenError), self._indexer.turn_at(collection, wait=False):
+                # First, so that an index which cannot be reached is not left behind with nothing to name it.
+                self._indexer.searcher.drop(collection)
+                with self._database.write() as connection:
+                    keep_restricted(connection, documents.c.collection == collection.key)
+                    release(connection, chunks.c.collection == collection.key)
+                    connection.execute(delete(collections).where(collections.c.key == collection.key))
+                    drop_unused_vectors(connection, principal.tenant)
+                break
+            if time.monotonic() > deadline:
+                raise ConflictError(f"The collection {name!r} is being indexed. Delete it once that has ended.")
+            time.sleep(0.05)
         self._indexer.searcher.drop(collection)
 
     def documents(self, principal: Principal, name: str, after: str, limit: int) -> list[DocumentInfo]:

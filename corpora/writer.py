@@ -31,7 +31,7 @@ class CollectionWriter:
         self.after_write: Callable[[], object] = lambda: None
         self._models = models
         self._chunker = lru_cache(maxsize=1)(lambda name: Chunker(models.encoder(name)))
-        with database.write() as connection:
+        with (database.write if create else database.read)() as connection:
             self.collection = (ensure_collection if create else find_collection)(connection, tenant, name)
 
     @property

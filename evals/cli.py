@@ -105,6 +105,31 @@ def speed(
 
 
 @commands.command()
+def tiers(
+    folder: Annotated[Path, typer.Argument(help="A data set in the BEIR layout.")],
+    passages: Annotated[int, typer.Option(min=1, help="How many to search, perturbed from its own.")] = 100_000,
+    as_json: Json = False,
+) -> None:
+    """nDCG, indexing rate, latency and recall on the embedded tier, and on the empty cluster that is set."""
+    from app.cli import output
+    from evals.datasets import read_judged
+    from evals.recall import print_recalls
+    from evals.retrieval import print_scores
+    from evals.tiers import measure, print_rates
+
+    judged = read_judged(folder)
+    with _folder(None) as home, open_service(home) as embedded, open_service() as cluster, output.progress_bar() as bar:
+        both = {"embedded": embedded} | ({"cluster": cluster} if cluster.settings.cluster else {})
+        report = measure(both, judged, home, passages, bar)
+    if as_json:
+        output.print_json(report)
+    else:
+        print_scores(report.scores)
+        print_rates(report.rates)
+        print_recalls(report.recalls)
+
+
+@commands.command()
 def audit(
     path: Annotated[Path, typer.Argument(help="A .jsonl file of labelled answers or of pairs, or a folder of them.")],
     held_out: Annotated[bool, typer.Option("--held-out", help="Use the present calibration; fit nothing.")] = False,

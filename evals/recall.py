@@ -44,8 +44,12 @@ def measure_recall(service: Service, state: str, queries: list[str]) -> Iterator
         collection = find_collection(connection, Principal().tenant, "default")
         encoder = service.models.encoder(collection.encoder or "")
         asked = np.array([encoder.embed_query(query) for query in queries])
-        metadata = connection.execute(select(documents.c.key, documents.c.metadata)).all()
-        batches = store.batched(connection.scalars(select(chunks.c.key)).all(), 10_000)
+        metadata = connection.execute(
+            select(*documents.c["key", "metadata"]).filter_by(collection=collection.key)
+        ).all()
+        batches = store.batched(
+            connection.scalars(select(chunks.c.key).filter_by(collection=collection.key)).all(), 10_000
+        )
         scored = [
             (
                 rows.keys,

@@ -49,32 +49,34 @@ class Trial:
     progress: Progress
 
     @property
-    def _collection(self) -> str:
+    def collection(self) -> str:
         return fingerprint_of(self.judged.corpus, self.embedder)
+
+    def index(self) -> None:
+        file = self.work / f"{self.collection}.jsonl"
+        file.write_text("\n".join(row.model_dump_json(by_alias=True) for row in self.judged.corpus), encoding="utf-8")
+        self.service.indexer.run(IndexRequest([file], self.collection, self.embedder), Principal(), self.progress)
 
     def ours(self, *, rerank: bool) -> Iterator[Score]:
         """Every mode as typed; then the default one reranked if so asked, and rewritten if an LLM is set."""
-        collection = self._collection
-        file = self.work / f"{collection}.jsonl"
-        file.write_text("\n".join(row.model_dump_json(by_alias=True) for row in self.judged.corpus), encoding="utf-8")
-        self.service.indexer.run(IndexRequest([file], collection, self.embedder), Principal(), self.progress)
+        self.index()
         ways: dict[str, dict[str, Any]] = {mode: {"mode": mode} for mode in get_args(Mode)}
         if rerank:
             ways[f"{DEFAULT_MODE}, reranked"] = {"rerank": True}
         if self.service.llm:
             ways[f"{DEFAULT_MODE}, rewritten"] = {"rewrite": True}
         for name, options in ways.items():
-            yield loop.run(self._score(name, {"collection": collection, "rewrite": False} | options))
+            yield loop.run(self._score(name, {"collection": self.collection, "rewrite": False} | options))
 
     def peers(self) -> Iterator[Score]:
         """They take each document whole, as their default chunk sizes would, and share one set of vectors.
 
         They are run only with a sentence-transformers model.
         """
-        encoder = self.service.library.collection(Principal(), self._collection).embedder or ""
+        encoder = self.service.library.collection(Principal(), self.collection).embedder or ""
         if not isinstance(self.service.models.encoder(encoder).model, LocalModel):
             return
-        work = self.work / f"peers-{fingerprint_of(self._collection, encoder)}"
+        work = self.work / f"peers-{fingerprint_of(self.collection, encoder)}"
         work.mkdir(exist_ok=True)
         whole = ((row.id, f"{row.title}\n{row.text}".strip()) for row in self.judged.corpus)
         passages = write_texts(work / "passages.jsonl", (each for each in whole if each[1]))

@@ -141,7 +141,7 @@ class Site:
         for service in self._services:
             service.close()
         if self.cluster:
-            self.servers.opensearch.call("DELETE", f"/{self.cluster['index_prefix']}-*")
+            self.servers.discard(self.cluster)
 
     def write(self, files, folder=None):
         """A list is written as JSON Lines, and None deletes the file."""

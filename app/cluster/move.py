@@ -4,11 +4,12 @@ from contextlib import closing
 
 from sqlalchemy import func, insert, select, text
 
+from app.jobs.steps import send_all
 from app.readiness import running_servers
 from app.service import Service
 from groundwell.errors import ConflictError, NotFoundError
 from groundwell.storage.sqlite import FILE, SqliteDatabase
-from groundwell.storage.tables import job_bytes, schema, steps, texts, turns
+from groundwell.storage.tables import job_bytes, schema, texts, turns
 
 _ROWS_AT_ONCE = 5000
 _LONG_ROWS_AT_ONCE = {job_bytes: 10, texts: 200, turns: 200}
@@ -23,7 +24,10 @@ def move_home(service: Service) -> int:
         raise ConflictError(f"A server is running on {home}. Stop it first, or what it goes on to store stays behind.")
     with closing(SqliteDatabase(home)) as embedded, embedded.write() as source, service.database.write() as target:
         if any(target.scalar(select(1).select_from(table).limit(1)) for table in schema.sorted_tables):
-            raise ConflictError("The PostgreSQL database already holds Groundwell's records. Name an empty one.")
+            raise ConflictError(
+                "The PostgreSQL database already holds Groundwell's records. Name an empty one; "
+                "or, if a move stopped after copying, start a worker, which builds the indexes."
+            )
         for table in schema.sorted_tables:
             for rows in (
                 source.execute(select(table)).mappings().partitions(_LONG_ROWS_AT_ONCE.get(table, _ROWS_AT_ONCE))
@@ -35,5 +39,5 @@ def move_home(service: Service) -> int:
         # Keys are never used again, not even those of deleted rows.
         for name, last in source.execute(text("SELECT name, seq FROM sqlite_sequence WHERE seq > 0")):
             target.execute(select(func.setval(func.pg_get_serial_sequence(name, "key"), last)))
-        service.tier.queue.send(target, target.scalars(select(steps.c.key).order_by(steps.c.key)).all())
+        send_all(service.tier.queue, target)
     return moved

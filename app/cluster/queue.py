@@ -13,15 +13,13 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.schema import SchemaManager
 from sqlalchemy import Connection, func, select, text
 
-from app.jobs.steps import StoppingError
+from app.jobs.steps import StoppingError, lock_of, send_all
 from groundwell.errors import OutageError
 from groundwell.storage.database import TakenError
 from groundwell.storage.postgresql import QUEUE_SCHEMA, PostgresDatabase
 from groundwell.storage.tables import steps
 
 _RETRY_SECONDS = 1
-_HEARTBEATS = 4
-"""So many fit in the time after which a silent worker's step is taken over."""
 _log = logging.getLogger("groundwell.jobs")
 logging.getLogger("procrastinate").setLevel(logging.CRITICAL)
 
@@ -29,9 +27,9 @@ logging.getLogger("procrastinate").setLevel(logging.CRITICAL)
 class PostgresQueue:
     is_shared = True
 
-    def __init__(self, database: PostgresDatabase, takeover_seconds: float) -> None:
+    def __init__(self, database: PostgresDatabase, upkeep_seconds: float) -> None:
         self._database = database
-        self._takeover_seconds = takeover_seconds
+        self._upkeep_seconds = upkeep_seconds
         self._app = App(connector=PsycopgConnector(conninfo=database.conninfo, min_size=1, max_size=4))
         self._sender = App(connector=SyncPsycopgConnector())
         self._app.task(name="step", retry=RetryStrategy(wait=_RETRY_SECONDS))(self._step)
@@ -55,11 +53,9 @@ class PostgresQueue:
 
     def load(self) -> tuple[int, int]:
         """The workers that are alive, and the steps that wait."""
-        alive = text(
-            "SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > now() - make_interval(secs => :s)"
-        )
+        alive = text("SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > now() - interval '30 s'")
         with self._database.read() as connection:
-            workers = connection.execute(alive, {"s": self._takeover_seconds}).scalar_one()
+            workers = connection.execute(alive).scalar_one()
             return workers, connection.execute(select(func.count()).select_from(steps)).scalar_one()
 
     async def work(self) -> None:
@@ -73,8 +69,6 @@ class PostgresQueue:
                             install_signal_handlers=False,
                             delete_jobs="always",
                             fetch_job_polling_interval=_RETRY_SECONDS,
-                            update_heartbeat_interval=self._takeover_seconds / _HEARTBEATS,
-                            stalled_worker_timeout=self._takeover_seconds,
                         )
                     finally:
                         rescuing.cancel()
@@ -84,13 +78,20 @@ class PostgresQueue:
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def _rescue(self) -> None:
+        """A step that is handed out but not locked has lost its worker, or that could not say how it ended."""
         manager = self._app.job_manager
         while True:
-            with suppress(ConnectorException):  # Also when another worker was first.
-                for job in await manager.get_stalled_jobs(seconds_since_heartbeat=self._takeover_seconds):
-                    _log.info("Taking over a step of a worker that is gone.")
-                    await manager.retry_job(job)
-            await asyncio.sleep(self._takeover_seconds / _HEARTBEATS)
+            await asyncio.sleep(self._upkeep_seconds)
+            with suppress(ConnectorException, OutageError):  # Also when another worker was first.
+                for job in await manager.list_jobs_async(status="doing"):
+                    if await asyncio.to_thread(self._is_free, job.task_kwargs["key"]):
+                        _log.info("Taking over a step that has no worker.")
+                        await manager.retry_job(job)
+
+    def _is_free(self, key: Any) -> bool:
+        with suppress(TakenError), self._database.lock(lock_of(key), wait=False):
+            return True
+        return False
 
     def _step(self, key: int) -> None:
         try:
@@ -116,4 +117,4 @@ class PostgresQueue:
                     f"COMMENT ON SCHEMA {QUEUE_SCHEMA} IS '{version}'; SET LOCAL search_path = {QUEUE_SCHEMA}, public"
                 )
                 connection.exec_driver_sql(tables.replace("%", "%%"))
-                self.send(connection, connection.scalars(select(steps.c.key).order_by(steps.c.key)).all())
+                send_all(self, connection)

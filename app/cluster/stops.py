@@ -43,12 +43,18 @@ async def hearing(conninfo: str, stop_here: Stop) -> AsyncIterator[None]:
 
 
 async def _hear(conninfo: str, stop_here: Stop) -> None:
-    while True:
+    async def answer(notice: str) -> None:
+        replies, _, mark = notice.partition(" ")
+        stopped = await stop_here(mark)
         with suppress(OperationalError):
             async with await AsyncConnection.connect(conninfo, autocommit=True) as connection:
-                await connection.execute(f"LISTEN {_CHANNEL}; SET application_name = {_CHANNEL}")
-                while True:
-                    for notice in [each async for each in connection.notifies(stop_after=1)]:
-                        replies, _, mark = notice.payload.partition(" ")
-                        await connection.execute("SELECT pg_notify(%s, %s)", [replies, str(await stop_here(mark))])
-        await asyncio.sleep(_RECONNECT_SECONDS)
+                await connection.execute("SELECT pg_notify(%s, %s)", [replies, str(stopped)])
+
+    async with asyncio.TaskGroup() as answers:
+        while True:
+            with suppress(OperationalError):
+                async with await AsyncConnection.connect(conninfo, autocommit=True) as connection:
+                    await connection.execute(f"LISTEN {_CHANNEL}; SET application_name = {_CHANNEL}")
+                    async for notice in connection.notifies():
+                        answers.create_task(answer(notice.payload))
+            await asyncio.sleep(_RECONNECT_SECONDS)

@@ -21,7 +21,7 @@ class ClusterTier(Tier):
     def __init__(self, options: ClusterOptions, hash_width: int) -> None:
         self.database = PostgresDatabase(options.postgresql.get_secret_value())
         vectors.prepare(self.database)
-        self.queue = PostgresQueue(self.database, options.takeover_seconds)
+        self.queue = PostgresQueue(self.database, options.upkeep_seconds)
         self._nodes = Nodes(options)
         self._hash_width = hash_width
 

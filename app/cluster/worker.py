@@ -21,7 +21,7 @@ def run_worker(service: Service) -> None:
 async def _work(service: Service) -> None:
     queue, cluster = service.tier.queue, service.settings.cluster
     assert isinstance(queue, PostgresQueue) and cluster  # noqa: PT018
-    tasks = [asyncio.create_task(queue.work()), asyncio.create_task(_mend(service, cluster.takeover_seconds))]
+    tasks = [asyncio.create_task(queue.work()), asyncio.create_task(_mend(service, cluster.upkeep_seconds))]
     ending = asyncio.Event()
     for each in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(each, ending.set)
@@ -45,8 +45,8 @@ async def _mend(service: Service, seconds: float) -> None:
         for collection in every:
             try:
                 service.indexer.searcher.indexes(collection).follow()
-                if seen.get(collection.key) != collection.revision:
-                    service.upkeep.now(collection.tenant, collection.name)
+                is_changed = seen.get(collection.key) != collection.revision
+                if is_changed and service.upkeep.now(collection.tenant, collection.name):
                     seen[collection.key] = collection.revision
             except GroundwellError as error:
                 _log.warning("The upkeep of %s is put off. %s", collection.name, error)

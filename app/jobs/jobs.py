@@ -8,18 +8,19 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy.exc import IntegrityError, NoResultFound
 
 from app.indexing import Indexer
 from app.jobs import record
 from app.jobs.files import FileReading, keep, ranges_of
 from app.jobs.record import RECEIVING, Job, Upload
-from app.jobs.steps import Step, StoppingError
+from app.jobs.steps import Step, StoppingError, send_all
 from app.requests import DocumentOptions
 from corpora.collections import find_collection
 from corpora.embedding import count_unembedded
 from corpora.report import IndexReport
 from groundwell import GroundwellError, Principal
-from groundwell.errors import NotFoundError, OutageError, StorageError
+from groundwell.errors import ConflictError, NotFoundError, OutageError, StorageError
 from groundwell.storage.database import TakenError
 from groundwell.storage.tables import collections, jobs, steps
 
@@ -50,13 +51,16 @@ class Jobs:
             key = connection.execute(insert(jobs).returning(jobs.c.key), row).scalar_one()
         try:
             keep(self._database, key, files)
+            self.resume()
+            with self._database.write() as connection:
+                record.revise(connection, key, state="queued")
+                self._start_next(connection, collection)
+        except (IntegrityError, NoResultFound) as error:
+            raise ConflictError(f"The collection {name!r} was deleted meanwhile. Send the files again.") from error
         except StorageError:
             with suppress(StorageError), self._database.write() as connection:
-                connection.execute(delete(jobs).where(jobs.c.key == key))
+                connection.execute(delete(jobs).where(jobs.c.key == key, jobs.c.state == RECEIVING))
             raise
-        with self._database.write() as connection:
-            record.revise(connection, key, state="queued")
-            self._start_next(connection, collection)
         return job
 
     def get(self, principal: Principal, job_id: str) -> Job:
@@ -72,10 +76,10 @@ class Jobs:
         return job
 
     def resume(self) -> None:
-        """For a server that starts. A shared queue has lost nothing."""
+        """Takes up what another server on the home has left. A shared queue loses nothing."""
         if not self._steps.are_shared:
-            with suppress(StorageError):
-                self._steps.send_all()
+            with suppress(StorageError), self._database.read() as connection:
+                send_all(self._steps.queue, connection)
 
     def drop_abandoned(self) -> None:
         """Uploads whose server ended while they were coming in."""

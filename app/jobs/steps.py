@@ -49,6 +49,16 @@ class StoppingError(Exception):
     """The process is ending, and leaves its step to the next."""
 
 
+def send_all(queue: Queue, connection: Connection) -> None:
+    """To a queue that may know nothing of them."""
+    queue.send(connection, connection.scalars(select(steps.c.key).order_by(steps.c.key)).all())
+
+
+def lock_of(key: int) -> str:
+    """Held by whoever is doing the step."""
+    return f"step-{key % _LOCKS}"
+
+
 class Steps:
     def __init__(self, database: Database, queue: Queue) -> None:
         self.queue = queue
@@ -72,16 +82,11 @@ class Steps:
         """Whether it was still to be done."""
         return bool(connection.execute(delete(steps).where(steps.c.key == step.key)).rowcount)
 
-    def send_all(self) -> None:
-        """For a queue that knows nothing of them."""
-        with self._database.write() as connection:
-            self.queue.send(connection, connection.scalars(select(steps.c.key).order_by(steps.c.key)).all())
-
     @contextmanager
     def taken(self, key: int) -> Iterator[Step | None]:
         """None if it is done. Raises `TakenError` if another is at it."""
         columns = select(*steps.c[Step._fields[:5]], collections.c.tenant, collections.c.name).join(collections)
-        with self._database.lock(f"step-{key % _LOCKS}", wait=False):
+        with self._database.lock(lock_of(key), wait=False):
             # As a writer, so as to wait for the transaction that has sent the key.
             with self._database.write("steps") as connection:
                 row = connection.execute(columns.where(steps.c.key == key)).first()

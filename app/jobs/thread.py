@@ -23,6 +23,7 @@ class ThreadQueue:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="jobs")
         self._closing = threading.Event()
+        self._waiting: set[int] = set()
 
     def serve(self, run: Callable[[int], None]) -> None:
         self._run = run
@@ -30,13 +31,16 @@ class ThreadQueue:
     def send(self, connection: Connection | None, keys: Sequence[int]) -> None:
         with suppress(RuntimeError):  # It is closing, and the next start sends them again.
             for key in keys:
-                self._thread.submit(self._attempt, key)
+                if key not in self._waiting:
+                    self._waiting.add(key)
+                    self._thread.submit(self._attempt, key)
 
     def close(self) -> None:
         self._closing.set()
         self._thread.shutdown(cancel_futures=True)
 
     def _attempt(self, key: int) -> None:
+        self._waiting.discard(key)
         try:
             self._run(key)
         except StoppingError:

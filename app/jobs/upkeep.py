@@ -30,17 +30,21 @@ class Upkeep:
             self._untidy.add((tenant, name))
             self._thread.submit(self._later, tenant, name)
 
-    def now(self, tenant: str, name: str) -> None:
-        """A job that is under way ends with the same work, and a deleted collection needs none."""
+    def now(self, tenant: str, name: str) -> bool:
+        """False if it has to wait for a job."""
         indexer = self._indexer
-        with suppress(TakenError, NotFoundError, StoppingError):
+        with suppress(NotFoundError, StoppingError):
             indexer.steps.check()
             writer = indexer.writer(tenant, name, create=False)
             with indexer.database.read() as connection:
                 if connection.scalar(select(1).where(steps.c.collection == writer.collection.key).limit(1)):
-                    return
-            with indexer.turn_at(writer.collection, wait=False):
-                indexer.finish(writer, lambda *_: indexer.steps.check())
+                    return False
+            try:
+                with indexer.turn_at(writer.collection, wait=False):
+                    indexer.finish(writer, lambda *_: indexer.steps.check())
+            except TakenError:
+                return False
+        return True
 
     def close(self) -> None:
         self._closing.set()
@@ -50,6 +54,7 @@ class Upkeep:
         self._closing.wait(_AFTER_SECONDS)
         self._untidy.discard((tenant, name))
         try:
-            self.now(tenant, name)
+            if not self.now(tenant, name) and not self._closing.is_set():
+                self.soon(tenant, name)
         except Exception as error:
             _log.error("The upkeep of %s failed: %s", name, error, exc_info=not isinstance(error, GroundwellError))

@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from groundwell.errors import UnavailableError
+from groundwell.errors import SettingsError, UnavailableError
 
 Vectors = NDArray[np.float32] | None
 Search = Callable[[str], list[str]]
@@ -46,6 +46,11 @@ def command(arguments: Iterable[object]) -> list[str]:
 
 
 def environment(home: Path) -> dict[str, str]:
+    # Imported here, since the peers' own processes load this module.
+    from app.settings import load_settings
+
+    if load_settings().cluster:
+        raise SettingsError("This measures the embedded tier, and would write to the cluster. Unset that first.")
     return os.environ | _QUIET | {"GROUNDWELL_HOME": str(home)}
 
 

@@ -31,9 +31,9 @@ _BEGIN_WRITING = (
     f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_WAIT_SECONDS}s'"
 )
 _NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
-_PAST_A_LIMIT = ("22", "54")
-_PASSING = ("08", "25", "40", "53", "55", "57", "58")
-"""Both are classes of SQLSTATE."""
+_PAST_A_LIMIT = ("22001", "22003", "54000")
+_PASSING = ("08", "25", "40", "42P01", "53", "55", "57", "58")
+"""Both are SQLSTATEs, or their classes. A table of vectors may be replaced under a search."""
 _log = logging.getLogger("groundwell.storage")
 
 

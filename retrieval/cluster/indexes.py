@@ -1,5 +1,6 @@
 """A collection's indexes on the cluster. PostgreSQL alone decides what is in scope."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -26,6 +27,7 @@ from retrieval.indexes import Indexes, Search
 _MOST_SPELT_OUT = 10_000
 """Documents. A scope with more is cheaper to test on the best hits than to send."""
 _LARGE_PAGE = 2000
+_TRUSTED_SECONDS = 1
 
 
 class ClusterIndexes(Indexes):
@@ -33,6 +35,7 @@ class ClusterIndexes(Indexes):
         super().__init__(database, collection)
         self._keywords = OpenSearchKeywords(database, nodes, collection, hash_width)
         self._vectors = PgVectors(database, collection)
+        self._trusted_until = 0.0
         self._documents_in = lru_cache(64)(self._list_documents)
 
     def follow(self) -> None:
@@ -47,8 +50,8 @@ class ClusterIndexes(Indexes):
         self._keywords.expunge()
 
     def drop(self) -> None:
-        self._vectors.drop()
         self._keywords.drop()
+        self._vectors.drop()
 
     def keywords_are_whole(self, collection: Collection) -> bool:
         def follow() -> bool:
@@ -57,6 +60,10 @@ class ClusterIndexes(Indexes):
                 return self._keywords.glance()
             return False
 
+        # The index can be lost, and be half built again, while the collection stays as it is.
+        if time.monotonic() > self._trusted_until:
+            self._fresh.pop("keywords", None)
+            self._trusted_until = time.monotonic() + _TRUSTED_SECONDS
         return self._as_of(collection, "keywords", follow)
 
     def embedded(self, collection: Collection) -> float:

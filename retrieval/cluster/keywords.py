@@ -142,10 +142,15 @@ class OpenSearchKeywords(Follower):
     def _bulk(self, lines: list[Query], refresh: str) -> None:
         if not lines:
             return
-        options = {"require_alias": "true", "timeout": _SERVER_WAITS, "filter_path": "items.*.error"}
+        options = {
+            "require_alias": "true",
+            "timeout": _SERVER_WAITS,
+            "filter_path": "errors,items.*.status,items.*.error.type",
+        }
         reply = self._nodes.write("POST", f"/{self.name}/_bulk", _as_lines(lines), refresh=refresh, **options)
-        if reply.get("items"):
-            raise refusal(503, str(reply["items"][0]))
+        if reply["errors"]:
+            failed = next(each for item in reply["items"] for each in item.values() if "error" in each)
+            raise refusal(failed["status"], failed["error"]["type"])
 
     def _create(self) -> None:
         """The index of another release's analysis is left, since its replicas may still be serving."""

@@ -1,16 +1,20 @@
 """The connection to OpenSearch."""
 
 import logging
+import time
 from typing import Any
 
-from opensearchpy import OpenSearch, TransportError
+from opensearchpy import ConnectionTimeout, OpenSearch, TransportError
 
 from groundwell.errors import OutageError, StorageError
 from groundwell.storage.cluster import ClusterOptions
 
 _READ_SECONDS = 5
 _WRITE_SECONDS = 60
+_SHUNNED_SECONDS = 3
+"""After no node has answered in time, so that each request need not wait to find that out."""
 _CONNECTIONS = 32
+_AWAY = "OpenSearch cannot be used just now. The log has the cause."
 _log = logging.getLogger("groundwell.storage")
 logging.getLogger("opensearch").setLevel(logging.ERROR)
 
@@ -24,6 +28,7 @@ class Nodes:
 
     def __init__(self, options: ClusterOptions) -> None:
         self.options = options
+        self._shunned_until = 0.0
         self._client = OpenSearch(
             options.nodes,
             ca_certs=str(options.opensearch_ca) if options.opensearch_ca else None,
@@ -42,9 +47,13 @@ class Nodes:
         self._client.close()
 
     def _request(self, method: str, path: str, body: Any, query: dict[str, str], seconds: float) -> Any:
+        if time.monotonic() < self._shunned_until:
+            raise OutageError(_AWAY)
         try:
             return self._client.transport.perform_request(method, path, query, body, timeout=seconds)
         except TransportError as error:
+            if isinstance(error, ConnectionTimeout):
+                self._shunned_until = time.monotonic() + _SHUNNED_SECONDS
             raise refusal(error.status_code, str(error)) from error
 
 
@@ -53,6 +62,6 @@ def refusal(status: int | str, cause: str) -> StorageError:
     if status == 404:
         return MissingError("The keyword index is being built again.")
     _log.warning("OpenSearch: %s", cause)
-    if status in (400, 401, 403):
+    if status in (400, 401, 403, 413):
         return StorageError(f"OpenSearch refuses a request, with status {status}. The log has the cause.")
-    return OutageError("OpenSearch cannot be used just now. The log has the cause.")
+    return OutageError(_AWAY)

@@ -59,9 +59,12 @@ class Postgres:
 
     def new_database(self):
         name = f"test_{secrets.token_hex(6)}"
-        with psycopg.connect(f"{self.url}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name}")
         return f"{self.url}/{name}"
+
+    def execute(self, statement):
+        with psycopg.connect(f"{self.url}/postgres", autocommit=True) as connection:
+            connection.execute(statement)
 
     def close(self):
         with suppress(subprocess.CalledProcessError):
@@ -152,7 +155,11 @@ class Cluster:
         """Of a new, empty installation."""
         url = self.postgres.new_database()
         named = {"postgresql": url, "opensearch": ",".join(self.opensearch.urls)}
-        return named | {"index_prefix": url.rpartition("/")[2], "shards": "2", "takeover_seconds": "4"}
+        return named | {"index_prefix": url.rpartition("/")[2], "shards": "2", "upkeep_seconds": "2"}
+
+    def discard(self, settings):
+        self.opensearch.call("DELETE", f"/{settings['index_prefix']}-*")
+        self.postgres.execute(f"DROP DATABASE {settings['index_prefix']} WITH (FORCE)")
 
     def close(self):
         self.opensearch.close()

@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import text, update
 
 from app.requests import DocumentOptions
+from corpora.document import Document
 from groundwell import Principal
 from groundwell.storage.tables import approvals, schema
 from retrieval.cluster import indexes, vectors
@@ -92,7 +93,10 @@ def test_filters_and_readers_keep_their_recall_on_a_graph(site, home, monkeypatc
 
 def test_what_sqlite_takes_postgresql_takes(site):
     long = random.Random(0).randbytes(20_000).hex()
-    site.index({"a.jsonl": [{"id": "a", "text": "Apples are red.", "note": long}, {"id": "B", "text": "Apples."}]})
+    for name, metadata in {"a": {"note": long}, "B": {}}.items():
+        site.service.library.put(
+            OPERATOR, "default", name, Document(title="", text="Apples.", metadata=metadata), public=False
+        )
     assert site.found("apples", filter={"note": long}) == ["a"]
     assert site.found("apples", filter={"note": "\0"}) == []
     assert [each.id for each in site.service.library.documents(OPERATOR, "default", "", 5)] == ["B", "a"]

@@ -107,7 +107,7 @@ def test_a_session_an_approval_and_a_revocation_hold_on_the_other_replica(tier):
     waiting = tier.a.post("/v1/ask", json={"question": "Pay", "arguments": {"pay": {}}}).json()["approval"]["id"]
     with ThreadPoolExecutor(2) as pool:
         decided = [
-            pool.submit(each.post, f"/v1/approvals/{waiting}", json={"approved": True}) for each in (tier.a, tier.b)
+            pool.submit(each.post, f"/v1/approvals/{waiting}", json={"approve": True}) for each in (tier.a, tier.b)
         ]
     assert sorted(each.result().status_code for each in decided) == [200, 409]
     assert [each.path for each in tier.outside.requests].count("/pay") == 1

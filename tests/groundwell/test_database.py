@@ -3,7 +3,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from groundwell.errors import StorageError
+from app.settings import load_settings
+from groundwell.errors import SettingsError, StorageError
 from groundwell.storage.sqlite import SqliteDatabase
 from groundwell.storage.tables import schema
 
@@ -27,3 +28,13 @@ def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     with pytest.raises(StorageError, match=r"groundwell\.db"):
         SqliteDatabase(tmp_path)
     assert (tmp_path / "groundwell.db").read_text() == "notes" * 1000
+
+
+@pytest.mark.parametrize("password", ["se@cret", "se/cret", "se#cret", "100%secret"])
+def test_a_password_that_is_not_encoded_is_refused_and_never_shown(monkeypatch, password):
+    for postgresql, opensearch in ((password, "a%40b"), ("a%40b", password)):
+        monkeypatch.setenv("GROUNDWELL_CLUSTER__POSTGRESQL", f"postgresql://app:{postgresql}@db.test:5432/groundwell")
+        monkeypatch.setenv("GROUNDWELL_CLUSTER__OPENSEARCH", f"https://app:{opensearch}@search.test:9200")
+        with pytest.raises(SettingsError, match="percent-encode") as refused:
+            load_settings()
+        assert "cret" not in str(refused.value)
