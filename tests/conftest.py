@@ -202,10 +202,12 @@ class Site:
     def serving(self, **variables):
         """A client of a real server that is ready, and the server's process."""
         command = [Path(sys.executable).with_name("groundwell"), "serve", "--port", "0"]
-        with subprocess.Popen(command, env=self.environment(**variables), stderr=subprocess.PIPE, text=True) as server:
+        log = self.root / f"server-{time.monotonic_ns()}.log"
+        with log.open("w") as file, subprocess.Popen(command, env=self.environment(**variables), stderr=file) as server:
             try:
+                server.log, said = log, eventually(log.read_text)
                 with httpx.Client(
-                    base_url=re.search(r"http://[\d.:]+", server.stderr.readline())[0], timeout=120, trust_env=False
+                    base_url=re.search(r"http://[\d.:]+", said)[0], timeout=120, trust_env=False
                 ) as client:
                     eventually(lambda: client.get("/readyz").status_code == 200)
                     yield client, server

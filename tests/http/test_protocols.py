@@ -187,7 +187,7 @@ def test_a_busy_server_says_so_logs_json_and_finishes_its_requests_before_it_sto
         time.sleep(0.8)
         go.set()
         assert (waiting.result().json()["answer"], server.wait(30)) == ("ready: soon [1]", 0)
-        lines = [json.loads(each) for each in server.stderr]
+        lines = [json.loads(each) for each in server.log.read_text().splitlines()]
     assert (
         lines[-1].items()
         >= {"route": "/v1/ask", "status": 200, "trace_id": waiting.result().json()["trace_id"]}.items()
