@@ -7,7 +7,7 @@ COPY constraints.txt .
 RUN python -m venv /opt/groundwell \
     && /opt/groundwell/bin/pip install --no-deps --index-url "$TORCH_INDEX" -c constraints.txt torch
 COPY . .
-RUN /opt/groundwell/bin/pip install -c constraints.txt '.[postgresql]'
+RUN /opt/groundwell/bin/pip install -c constraints.txt '.[cluster]'
 
 FROM python:3.11-slim-bookworm
 # Debian keeps only the newest version of a package, so a pinned one would soon fail to install.

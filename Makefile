@@ -1,7 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-live
+# Outside the clone, where a user other than root can run them.
+SERVERS ?= /var/tmp/groundwell-servers-$(shell id -u)
+CONTRACT := $(addprefix tests/,corpora/test_scope.py corpora/test_sync.py corpora/test_validity.py \
+	retrieval/test_modes.py retrieval/test_search.py retrieval/channels/test_memory.py \
+	app/test_approvals.py app/test_erasure.py app/test_library.py app/test_reports.py app/test_sessions.py \
+	http/test_access.py http/test_matrix.py)
+
+.PHONY: install demo test test-live test-cluster
 
 install: .venv/.installed
 
@@ -31,6 +38,13 @@ test: .venv/.installed-dev
 # Installs the package afresh, and talks to the LLM server at GROUNDWELL_TEST_LLM_URL if that is set.
 test-live: .venv/.installed-dev
 	$(BIN)/pytest -m live
+
+# The tests that both tiers have to pass, and then the cluster's own. Needs micromamba.
+test-cluster: .venv/.installed-dev $(SERVERS)/bin/opensearch
+	GROUNDWELL_TEST_SERVERS=$(SERVERS) $(BIN)/pytest --cluster -m 'not live and not embedded' $(CONTRACT) tests/cluster
+
+$(SERVERS)/bin/opensearch:
+	micromamba create -q -y -p $(SERVERS) -c conda-forge postgresql 'pgvector>=0.8' 'opensearch>=3'
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

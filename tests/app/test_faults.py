@@ -127,6 +127,7 @@ def many_files():
     return {f"{number}.md": " ".join(generator.choices(WORDS, k=30)) for number in range(300)}
 
 
+@pytest.mark.live
 def test_after_kill_9_search_works_and_the_next_run_finishes(site):
     site.index({"first.md": "Zebras."})
     site.write(many_files())
@@ -141,6 +142,7 @@ def test_after_kill_9_search_works_and_the_next_run_finishes(site):
     assert contents(site) == fresh_contents(site)
 
 
+@pytest.mark.live
 def test_after_a_full_disk_search_works_and_the_next_run_finishes(site):
     site.index({"first.md": "Zebras."})
     site.close()
@@ -165,6 +167,7 @@ def test_after_a_full_disk_search_works_and_the_next_run_finishes(site):
     assert contents(site) == fresh_contents(site)
 
 
+@pytest.mark.live
 def test_two_jobs_at_once_index_each_file_once(site):
     site.write(many_files())
     with subprocess.Popen(COMMAND, cwd=site.root, env=site.environment(), stdout=subprocess.PIPE) as rival:
