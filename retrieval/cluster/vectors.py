@@ -126,10 +126,13 @@ class PgVectors(Follower):
     def _query(self, scope: Scope, walks: bool) -> Select[Any, Any]:
         table = self._table
         distance = table.c.vector.max_inner_product(bindparam("query", type_=HALFVEC))
-        admitted = exists().where(documents.c.key == table.c.document, scope.admits())
+        theirs, found = documents.c.key == table.c.document, select(table.c.chunk, distance.label("distance"))
+        if walks:
+            # As a value the test is made on each chunk that is met. As a join, the whole scope would be, for each.
+            found = found.where(select(scope.admits()).where(theirs).correlate(table).scalar_subquery())
+            return found.order_by("distance").limit(bindparam("limit"))
         # An order that is not the operator's own keeps the planner off the graph.
-        nearest = select(table.c.chunk, distance.label("distance")).where(admitted)
-        return nearest.order_by("distance" if walks else distance + 0).limit(bindparam("limit"))
+        return found.where(exists().where(theirs, scope.admits())).order_by(distance + 0).limit(bindparam("limit"))
 
     def _count_scope(self, scope: Scope, _: float) -> bool:
         here = documents.c.collection == self._collection.key
