@@ -90,8 +90,8 @@ class Ranker:
         except OutageError as error:
             if (query := self._unless_unavailable(embedding)) is None:
                 raise
-            self._notices.append(f"Degraded: only meaning was searched. {error}")
             nearest = self._nearest(query)
+            self._notices = [f"Degraded: only meaning was searched. {error}"]
             return {"embedding": nearest, "hybridEmbedding": normalised(nearest, self._floor(nearest))}
         query = self._unless_unavailable(embedding)
         nearest = self._nearest(query)

@@ -193,7 +193,7 @@ def serve(
 
 
 @contextmanager
-def open_service(home: Path | None = None) -> Iterator["Service"]:
+def open_service(home: Path | None = None, *, moving: bool = False) -> Iterator["Service"]:
     """With the user's settings; `home` replaces theirs, and their cluster."""
     from app.cli.output import log_to_stderr
     from app.service import Service
@@ -203,6 +203,10 @@ def open_service(home: Path | None = None) -> Iterator["Service"]:
     settings = load_settings()
     service = Service(settings.model_copy(update={"home": home, "cluster": None}) if home else settings)
     try:
+        if service.settings.cluster and not moving:
+            from app.cluster.move import refuse_if_left_behind
+
+            refuse_if_left_behind(service)
         yield service
     finally:
         service.close()

@@ -44,7 +44,7 @@ def restore(
 @commands.command()
 def move() -> None:
     """Copy the home into the empty cluster that the settings name. The home is left as it is."""
-    with open_service() as service:
+    with open_service(moving=True) as service:
         _need_cluster(service)
         from app.cluster.move import move_home
 

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from sqlalchemy import func, insert, select, text
+from sqlalchemy import Connection, func, insert, select, text
 
 from app.jobs.steps import send_all
 from app.readiness import running_servers
@@ -22,8 +22,9 @@ def move_home(service: Service) -> int:
         raise NotFoundError(f"There is nothing to move in {home}. Check GROUNDWELL_HOME.")
     if next(running_servers(home), None):
         raise ConflictError(f"A server is running on {home}. Stop it first, or what it goes on to store stays behind.")
+    service.tier.check()
     with closing(SqliteDatabase(home)) as embedded, embedded.write() as source, service.database.write() as target:
-        if any(target.scalar(select(1).select_from(table).limit(1)) for table in schema.sorted_tables):
+        if not _is_empty(target):
             raise ConflictError(
                 "The PostgreSQL database already holds Groundwell's records. Name an empty one; "
                 "or, if a move stopped after copying, start a worker, which builds the indexes."
@@ -41,3 +42,18 @@ def move_home(service: Service) -> int:
             target.execute(select(func.setval(func.pg_get_serial_sequence(name, "key"), last)))
         send_all(service.tier.queue, target)
     return moved
+
+
+def refuse_if_left_behind(service: Service) -> None:
+    """The first record in the cluster would rule out a move."""
+    if ((home := service.settings.home) / FILE).is_file():
+        with service.database.read() as connection:
+            if _is_empty(connection):
+                raise ConflictError(
+                    f"The cluster is empty, and {home} holds data. Take it along with `groundwell move`, "
+                    "or set GROUNDWELL_HOME to another folder to begin without it."
+                )
+
+
+def _is_empty(connection: Connection) -> bool:
+    return not any(connection.scalar(select(1).select_from(table).limit(1)) for table in schema.sorted_tables)

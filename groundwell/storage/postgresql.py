@@ -97,8 +97,11 @@ class PostgresDatabase(Database):
             return InvalidInputError("A name is too long, or a number too large, for the database.")
         if state.startswith(_PASSING) or (not state and isinstance(error, exc.OperationalError)):
             _log.warning("PostgreSQL: %s", cause)
-            return OutageError("PostgreSQL cannot be used just now. The log has the cause.")
-        return StorageError(f"{self.name} refuses: {cause}.") if state in ("42501", "0A000") else None
+            return OutageError("PostgreSQL is away, or cluster.postgresql is wrong. The log has the cause.")
+        fix = (
+            "Install pgvector, have a superuser run CREATE EXTENSION vector there, and let this role own the database."
+        )
+        return StorageError(f"{self.name} refuses: {cause}. {fix}") if state in ("42501", "0A000") else None
 
 
 def _number(name: str) -> int:

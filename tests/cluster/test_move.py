@@ -35,6 +35,7 @@ def test_a_home_moves_whole_and_only_once(site, home):
     fill(home)
     with home.service.database.write() as connection:
         connection.execute(update(approvals).values(expires_at=0))
+    assert "groundwell move" in site.run("keys", "create", "early").stderr
     assert site.run("move").stdout == "Moved.\n"
     assert rows(site) == rows(home)
     check(site)

@@ -233,7 +233,7 @@ def test_one_search_node_is_not_missed_and_without_both_replies_say_that_they_ar
         replies += [tier.b.post("/v1/ask", json=QUESTION), put("bikes")]
         assert [each.status_code for each in replies] == [503, 200, 200, 503]
         assert max(each.elapsed.total_seconds() for each in replies) < PROMPT
-        assert ["Degraded" in each.json()["notice"] for each in replies[1:3]] == [True, True]
+        assert [each.json()["notice"].startswith("Degraded") for each in replies[1:3]] == [True, True]
         assert "14 days" in replies[2].json()["answer"]
     finally:
         for node in (0, 1):
