@@ -69,7 +69,7 @@ class Indexer:
             if request.embedder:
                 writer.use_encoder(request.embedder, chosen=True)
             report = self._sync(writer.collection.key, writer, roots, request, progress)
-            if self.steps.are_shared:
+            if self.steps.queue.is_shared:
                 self._embed_with_workers(writer, progress)
             self.finish(writer, progress)
         return report

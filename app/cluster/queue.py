@@ -16,7 +16,7 @@ from sqlalchemy import Connection, func, select, text
 from app.jobs.steps import StoppingError, lock_of, send_all
 from groundwell.errors import OutageError
 from groundwell.storage.database import TakenError
-from groundwell.storage.postgresql import QUEUE_SCHEMA, PostgresDatabase
+from groundwell.storage.postgresql import QUEUE_SCHEMA, PostgresDatabase, outage
 from groundwell.storage.tables import steps
 
 _RETRY_SECONDS = 1
@@ -46,7 +46,7 @@ class PostgresQueue:
             try:
                 deferrer.batch_defer(*arguments)
             except ConnectorException as error:
-                raise OutageError("PostgreSQL cannot be used just now.") from error
+                raise outage(error) from error
 
     def close(self) -> None:
         """A worker's connections end with its work."""

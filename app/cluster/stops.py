@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from psycopg import AsyncConnection, OperationalError
 
 from app.tier import Stop
-from groundwell.errors import OutageError
+from groundwell.storage.postgresql import outage
 
 _CHANNEL = "groundwell_stops"
 _REPLIES_WITHIN_SECONDS = 5
@@ -29,7 +29,7 @@ async def call(conninfo: str, mark: str) -> bool:
             heard = connection.notifies(timeout=_REPLIES_WITHIN_SECONDS, stop_after=hearers)
             return "True" in [each.payload async for each in heard]
     except OperationalError as error:
-        raise OutageError("PostgreSQL cannot be used just now.") from error
+        raise outage(error) from error
 
 
 @asynccontextmanager

@@ -77,7 +77,7 @@ class Jobs:
 
     def resume(self) -> None:
         """Takes up what another server on the home has left. A shared queue loses nothing."""
-        if not self._steps.are_shared:
+        if not self._steps.queue.is_shared:
             with suppress(StorageError), self._database.read() as connection:
                 send_all(self._steps.queue, connection)
 

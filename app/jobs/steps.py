@@ -62,7 +62,6 @@ def lock_of(key: int) -> str:
 class Steps:
     def __init__(self, database: Database, queue: Queue) -> None:
         self.queue = queue
-        self.are_shared = queue.is_shared
         self._database = database
         self._stopping = False
 

@@ -96,12 +96,17 @@ class PostgresDatabase(Database):
         if state.startswith(_PAST_A_LIMIT):
             return InvalidInputError("A name is too long, or a number too large, for the database.")
         if state.startswith(_PASSING) or (not state and isinstance(error, exc.OperationalError)):
-            _log.warning("PostgreSQL: %s", cause)
-            return OutageError("PostgreSQL is away, or cluster.postgresql is wrong. The log has the cause.")
+            return outage(cause)
         fix = (
             "Install pgvector, have a superuser run CREATE EXTENSION vector there, and let this role own the database."
         )
         return StorageError(f"{self.name} refuses: {cause}. {fix}") if state in ("42501", "0A000") else None
+
+
+def outage(cause: object) -> OutageError:
+    """The cause names hosts, so only the log gets it."""
+    _log.warning("PostgreSQL: %s", cause)
+    return OutageError("PostgreSQL is away, or cluster.postgresql is wrong. The log has the cause.")
 
 
 def _number(name: str) -> int:
