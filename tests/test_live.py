@@ -10,20 +10,20 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import ADA
-
 pytestmark = pytest.mark.live
 REPOSITORY = Path(__file__).parents[1]
 
 
-@pytest.mark.skipif(not os.environ.get("GROUNDWELL_TEST_LLM_URL"), reason="GROUNDWELL_TEST_LLM_URL is not set")
-def test_a_real_model_is_held_to_the_evidence(site):
+@pytest.fixture
+def llm():
+    if not (url := os.environ.get("GROUNDWELL_TEST_LLM_URL")):
+        pytest.skip("GROUNDWELL_TEST_LLM_URL is not set")
+    model = os.environ.get("GROUNDWELL_TEST_LLM_MODEL", "smollm2")
+    return {"GROUNDWELL_LLM__BASE_URL": url, "GROUNDWELL_LLM__MODEL": model, "GROUNDWELL_LLM__MAX_TOKENS": "80"}
+
+
+def test_a_real_model_is_held_to_the_evidence(site, llm):
     site.index({"refunds.md": "Refunds are issued within 14 days.", "gym.md": "The gym is on the second floor."})
-    llm = {
-        "GROUNDWELL_LLM__BASE_URL": os.environ["GROUNDWELL_TEST_LLM_URL"],
-        "GROUNDWELL_LLM__MODEL": os.environ.get("GROUNDWELL_TEST_LLM_MODEL", "smollm2"),
-        "GROUNDWELL_LLM__MAX_TOKENS": "80",
-    }
     for question in ("How long do refunds take?", "How many lockers does the gym have?"):
         done = site.run("ask", question, "--json", **llm)
         assert done.returncode == 0, done.stderr
@@ -42,14 +42,13 @@ def test_a_real_model_is_held_to_the_evidence(site):
             assert reply["status"] == "abstained" or (reply["attempts"] == 4 and reply["audit"]["issues"])
 
 
-@pytest.mark.skipif(not os.environ.get("GROUNDWELL_TEST_LLM_URL"), reason="GROUNDWELL_TEST_LLM_URL is not set")
-def test_a_real_server_takes_the_tools_schemas(shop, orders):
-    llm = {"base_url": os.environ["GROUNDWELL_TEST_LLM_URL"], "max_tokens": 40}
-    llm["model"] = os.environ.get("GROUNDWELL_TEST_LLM_MODEL", "smollm2")
-    service = shop.open(llm=llm, sources=orders, audit={"mode": "local"}, retrieval={"rewrite": False})
-    answer = shop.ask("I live in Berlin. Where is my parcel?", principal=ADA, service=service)
-    assert answer.attempts
-    assert "refused the tools" not in (answer.notice or "")
+def test_a_real_server_takes_the_tools_schemas(shop, orders, llm):
+    settings = {"SOURCES": json.dumps(orders), "AUDIT__MODE": "local", "RETRIEVAL__REWRITE": "false"}
+    variables = llm | {f"GROUNDWELL_{name}": each for name, each in settings.items()}
+    done = shop.run("ask", "I live in Berlin. Where is my parcel?", "--user", "ada", "--json", **variables)
+    reply = json.loads(done.stdout)
+    assert reply["attempts"]
+    assert "refused the tools" not in (reply["notice"] or "")
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

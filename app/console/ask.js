@@ -17,7 +17,7 @@ export async function askView() {
   const question = h("textarea", { rows: 1, placeholder: "Ask a question", "aria-label": "Question", maxlength: 10000, dir: "auto", onkeydown });
   const submit = h("button.primary", "Ask");
   const [bar, waiting] = [h(".row.bar"), h("div")];
-  let sessionId, scope, running;
+  let sessionId, scope, running, refreshed;
 
   const pointer = (evidence) => (citations, element, chosen) => {
     thread.querySelector(".pointed")?.classList.remove("pointed");
@@ -49,8 +49,9 @@ export async function askView() {
     let [text, claims, evidence, stage, ended] = ["", [], [], "Searching…", false];
     const paint = () => (fill(reply, text && answerText(text, claims, pointer(evidence)), h("p.dim.working", stage)), follow());
     paint();
-    const body = { question: asked, session_id: sessionId, stream: true, ...JSON.parse(scope.value || "{}") };
     try {
+      await refreshed; // A question may be typed before the collections have been listed.
+      const body = { question: asked, session_id: sessionId, stream: true, ...JSON.parse(scope?.value || "{}") };
       for await (const [name, data] of events(await request("POST", "v1/ask", body, running.signal))) {
         if (name === "error") throw new Error(data.detail);
         if (name === "status") stage = STAGES[data.stage];
@@ -109,7 +110,11 @@ export async function askView() {
     follow();
   }
 
+  function onshown() {
+    refreshed = refresh().catch((error) => fill(bar, h("span.problem", error.message), h("button", { onclick: onshown }, "Try again")));
+  }
+
   begin();
   const composer = h("form.composer", { onsubmit }, question, submit);
-  return h(".ask", { onshown: () => refresh().catch((error) => fill(bar, h("span.problem", error.message), h("button", { onclick: refresh }, "Try again"))), onkeydown: (event) => event.key === "Escape" && panel.classList.remove("open") }, h("section.chat", bar, waiting, thread, composer), panel);
+  return h(".ask", { onshown, onkeydown: (event) => event.key === "Escape" && panel.classList.remove("open") }, h("section.chat", bar, waiting, thread, composer), panel);
 }

@@ -89,6 +89,20 @@ def test_upload_ask_citation_and_trace(site, page):
         expect(page.get_by_text("There are no documents here yet.")).to_be_visible()
 
 
+def test_a_question_typed_before_the_collections_are_listed_waits_for_them(site, page):
+    site.index({"refunds.md": "Refunds are issued within 14 days."}, collection="policies")
+    held = []
+    page.route("**/v1/collections", lambda route: held.append(route))
+    with site.serving() as (client, _):
+        page.goto(str(client.base_url))
+        page.get_by_label("Question").fill("How long do refunds take?")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("Searching…")).to_be_visible()
+        held[0].continue_()
+        expect(page.locator(".claim")).to_contain_text("14 days")
+        expect(page.get_by_role("button", name="Stop")).to_be_hidden()
+
+
 def test_text_stays_text_and_nothing_is_loaded_from_elsewhere(site, page):
     site.index(
         {
