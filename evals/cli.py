@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 import typer
 
@@ -13,6 +13,9 @@ from app.cli.commands import Json, Tenant, open_service
 commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Measure quality and speed on a data set.")
 
 Peers = Annotated[bool, typer.Option(help="Also those of LlamaIndex, Haystack and txtai that are installed.")]
+Documents = Annotated[Path, typer.Argument(help="Documents. Their descriptions or titles are the queries.")]
+Passages = Annotated[int, typer.Option(min=10, help="How many of their passages to search.")]
+Part = Literal["searching", "editing", "files", "auditing", "history"]
 Work = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Keep what is costly here for the next run.")]
 
 
@@ -82,8 +85,8 @@ def retrieval(
 
 @commands.command()
 def speed(
-    folder: Annotated[Path, typer.Argument(help="Documents. Their descriptions or titles are the queries.")],
-    passages: Annotated[int, typer.Option(min=1, help="How many of their passages to search.")] = 100_000,
+    folder: Documents,
+    passages: Passages = 100_000,
     large: Annotated[int | None, typer.Option(min=1, help="Also search so many, perturbed from those.")] = None,
     peers: Peers = True,
     work: Work = None,
@@ -94,14 +97,53 @@ def speed(
     from evals.recall import print_recalls
     from evals.scale import measure
     from evals.speed import print_timings
+    from evals.stock import Stock
 
     with _folder(work) as kept, output.progress_bar() as bar:
-        report = measure(folder, kept, passages, large, peers, bar)
+        report = measure(*Stock.of_folder(folder, kept, passages, bar), large, peers, bar)
     if as_json:
         output.print_json(report)
     else:
         print_timings(report.timings)
         print_recalls(report.recalls)
+
+
+@commands.command()
+def features(
+    folder: Documents,
+    passages: Passages = 100_000,
+    only: Annotated[Part | None, typer.Option(help="One part alone.")] = None,
+    work: Work = None,
+    as_json: Json = False,
+) -> None:
+    """Time and memory of each feature, over HTTP and from the command line, at two sizes."""
+    from app.cli import output
+    from evals.serving.features import measure, print_timings
+    from evals.stock import Stock
+
+    with _folder(work) as kept, output.progress_bar() as bar:
+        timings = list(measure(*Stock.of_folder(folder, kept, passages, bar), [only] if only else get_args(Part), bar))
+    output.print_json(timings) if as_json else print_timings(timings)
+
+
+@commands.command()
+def load(
+    folder: Documents,
+    passages: Passages = 100_000,
+    clients: Annotated[int, typer.Option(min=1, help="How many call at once.")] = 64,
+    seconds: Annotated[float, typer.Option(min=1, help="For how long they call while a job indexes.")] = 600,
+    peers: Peers = True,
+    work: Work = None,
+    as_json: Json = False,
+) -> None:
+    """Searches a second with many clients; then failures, latency and memory while the folder is indexed too."""
+    from app.cli import output
+    from evals.serving.load import measure, print_report
+    from evals.stock import Stock
+
+    with _folder(work) as kept, output.progress_bar() as bar:
+        report = measure(*Stock.of_folder(folder, kept, passages, bar), folder, clients, seconds, peers, bar)
+    output.print_json(report) if as_json else print_report(report)
 
 
 @commands.command()

@@ -3,14 +3,17 @@
 import hashlib
 import itertools
 import random
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from app.indexing import Progress
+from app.cli.commands import open_service
+from app.indexing import IndexRequest, Progress
 from app.service import Service
 from corpora import store
 from corpora.chunking import Chunk, Chunker
@@ -22,6 +25,7 @@ from corpora.scope import Scope
 from groundwell import Principal
 from groundwell.errors import InvalidInputError
 from groundwell.storage.tables import chunks, documents
+from inference.manifest import fingerprint_of
 
 LOTS = 10_000
 """Each document has two numbers below this in its metadata: a random `lot`, and a `shelf` that follows its folder."""
@@ -50,6 +54,27 @@ class Stock:
         if len(passages) < size or not collection.encoder:
             raise InvalidInputError(f"The folder has {len(passages):,} passages, not {size:,}. Lower --passages.")
         return cls(passages, np.vstack(vectors), collection.encoder)
+
+    @classmethod
+    def of_folder(cls, folder: Path, work: Path, size: int, progress: Progress) -> tuple["Stock", Path]:
+        """With the folder in `work` that keeps what is built from them, for as long as they stay the same."""
+        with open_service(work / f"source-{fingerprint_of(str(folder.resolve()))}") as service:
+            service.indexer.run(IndexRequest([folder]), Principal(operator=True), progress)
+            stock = cls.read(service, "default", size)
+        return stock, work / f"speed-{fingerprint_of(stock.encoder, [each.text for each in stock.passages])}"
+
+    def home(self, work: Path, size: int, progress: Progress) -> Path:
+        """One with so many passages, which is built once and must not be changed."""
+        if not (home := work / str(size)).exists():
+            self.build(work / "unfinished", size, progress).rename(home)
+        return home
+
+    def build(self, home: Path, size: int, progress: Progress) -> Path:
+        shutil.rmtree(home, ignore_errors=True)
+        with open_service(home) as service:
+            self.fill(service, size, 0, progress)
+            finish(service)
+        return home
 
     def queries(self, count: int) -> list[str]:
         """The documents' descriptions, or the titles of those that have none."""
@@ -103,3 +128,7 @@ class Stock:
         for at in np.flatnonzero(generator.random(len(words)) < _WORDS_SWAPPED).tolist():
             words[at] = other[at % len(other)]
         return " ".join(words)
+
+
+def finish(service: Service) -> None:
+    service.indexer.finish(service.indexer.writer(Principal().tenant, "default"))

@@ -31,6 +31,10 @@ match step:
     case "search":
         ways = module.searchers(encoder, folder, 50).items()
         result = {name: {key: search(text) for key, text in texts.items()} for name, search in ways}
+    case "serve":
+        from evals.peers.served import serve
+
+        serve(next(iter(module.searchers(encoder, folder, 10).values())), texts, threads=int(sys.argv[6]))
     case "time":
         usual = next(iter(module.searchers(encoder, folder, 10).values()))
         usual("ready")

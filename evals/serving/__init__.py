@@ -1,0 +1,1 @@
+"""Measurements of a real server, in a process of its own."""
