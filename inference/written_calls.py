@@ -16,6 +16,7 @@ OPENING = (
 UNREADABLE = Call("")
 """Stands for a call that was begun and cannot be understood."""
 
+_DEEPEST = 32
 _OPENS = re.compile(rf"{OPENING}|\A\s*(?:```json\s*)?(?=\[?\s*\{{\s*\"name\":[^{{]*\"(?:arguments|parameters)\":)")
 _CLOSES = re.compile(r"<\|?/\|?(?:tool_calls?|execute_tool|function\w*|tool_use)\|?>|<tool_call\|>|<\|eom_id\|>|```")
 _NAMED = re.compile(r"(?:call:)?([\w.-]+)(?:\[ARGS\]|>)?\s*(\{.*\})", re.DOTALL)
@@ -35,11 +36,23 @@ def calls_written_in(text: str) -> tuple[Call, ...]:
     return tuple(call for body in bodies if body for call in _read(body)) or (UNREADABLE,) * bool(bodies)
 
 
+def checked_call(name: object, arguments: dict[str, Any]) -> Call:
+    """Raises ValueError for arguments that JSON in UTF-8 cannot hold, since the call has to be stored."""
+    plain = json.loads(json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode())
+    readable = isinstance(name, str) and name.isprintable() and _depth(plain) <= _DEEPEST
+    return Call(str(name), plain) if readable else UNREADABLE
+
+
+def _depth(tree: object) -> int:
+    branches = list(tree.values()) if isinstance(tree, dict) else tree
+    return 1 + max(map(_depth, branches), default=0) if isinstance(branches, list) else 0
+
+
 def _read(body: str) -> list[Call]:
     for reader in (_as_json, _as_named_object, _as_tags, _as_python):
         with contextlib.suppress(ValueError, SyntaxError, TypeError, KeyError, AttributeError, RecursionError):
-            if calls := [Call(name, json.loads(json.dumps({**arguments}))) for name, arguments in reader(body)]:
-                return [each if isinstance(each.tool, str) else UNREADABLE for each in calls]
+            if calls := [checked_call(name, {**arguments}) for name, arguments in reader(body)]:
+                return calls
     return [UNREADABLE]
 
 

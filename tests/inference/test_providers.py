@@ -9,7 +9,7 @@ from base64 import b64encode
 import pytest
 
 from groundwell import Call, Declaration, takes
-from groundwell.errors import PromptTooLongError, StreamDroppedError, ToolsRefusedError
+from groundwell.errors import LlmUnavailableError, PromptTooLongError, StreamDroppedError, ToolsRefusedError
 from inference.chat import Message, Offer
 from inference.providers import ProviderChatModel
 from inference.written_calls import UNREADABLE
@@ -202,3 +202,69 @@ def test_a_prompt_that_was_cut_without_an_error_is_noticed(server, counted, is_c
     asking = model_at(server).reply([Message("system", "Answer."), Message("user", "Refunds take some weeks. " * 950)])
     with pytest.raises(PromptTooLongError) if is_cut else contextlib.nullcontext():
         assert asyncio.run(asking).text == "Hi"
+
+
+def test_a_prompt_that_happens_to_fill_a_smaller_context_than_the_servers_is_whole(server):
+    status, body = completion("Hi")
+    usages = [{"prompt_tokens": each, "completion_tokens": 1, "total_tokens": 1} for each in (4700, 4096)]
+    server.replies = [(status, body | {"usage": each}) for each in usages]
+
+    async def ask_twice(model):
+        return [(await model.reply([Message("user", "Refunds take some weeks. " * 950)])).text for _ in usages]
+
+    assert asyncio.run(ask_twice(model_at(server))) == ["Hi", "Hi"]
+
+
+async def text_from(model, stream):
+    asked = [Message("user", "Hi")]
+    return "".join([each.text async for each in model.stream(asked)]) if stream else (await model.reply(asked)).text
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_timeout_ends_a_reply_that_trickles(stream):
+    async def trickle(_, writer):
+        with contextlib.closing(writer), contextlib.suppress(asyncio.CancelledError):
+            writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            while not writer.is_closing():
+                writer.write(b" ")
+                await asyncio.sleep(0.01)
+
+    async def ask_it():
+        async with await asyncio.start_server(trickle, "127.0.0.1") as server, asyncio.timeout(10):
+            url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            await text_from(ProviderChatModel("m", url, None, 100, 0.15), stream)
+
+    with pytest.raises(LlmUnavailableError, match="in time"):
+        asyncio.run(ask_it())
+
+
+@pytest.mark.parametrize(
+    ("reply", "stream", "problem"),
+    [
+        ((200, "data: null\n\n"), True, "failed"),
+        ((200, " " * 2_000_000), False, "past max_tokens"),
+        (completion("word " * 1000), False, "past max_tokens"),
+        (streamed(*["word " * 100] * 10), True, "past max_tokens"),
+    ],
+    ids=["shape", "body", "text", "stream"],
+)
+def test_nonsense_is_the_llms_failure(server, reply, stream, problem):
+    server.replies = [reply]
+    with pytest.raises(LlmUnavailableError, match=problem):
+        asyncio.run(text_from(model_at(server), stream))
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_text_that_could_not_be_stored_is_mended(server, stream):
+    server.replies = [(streamed if stream else completion)("H\0i\ud800")]
+    assert asyncio.run(text_from(model_at(server), stream)) == "Hi?"
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("gpt-5", {"max_completion_tokens"}), ("gpt-oss:20b", {"max_tokens", "temperature"})],
+)
+def test_each_model_is_sent_the_settings_that_it_takes(server, name, settings):
+    server.replies = [completion("{}")]
+    asyncio.run(ProviderChatModel(name, f"{server.url}/v1", None, 100, 10).reply([Message("user", "Hi")], Variants))
+    assert server.sent[0][2].keys() & {"max_tokens", "max_completion_tokens", "temperature"} == settings

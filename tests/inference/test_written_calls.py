@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from groundwell import Call
-from inference.written_calls import before_calls, calls_written_in
+from inference.written_calls import UNREADABLE, before_calls, calls_written_in
 
 JSON = '{"name": "find", "arguments": {"text": "a, b: c", "most": 2}}'
 WRITTEN = [
@@ -35,3 +35,12 @@ def test_other_text_is_no_call(text):
 @given(st.sampled_from(["<tool_call>", "<execute_tool>", "<|tool_call|>call:"]), st.text('f(){}[]":,=*1 name'))
 def test_a_call_that_is_begun_is_never_taken_for_text(opening, rest):
     assert calls_written_in(opening + rest)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("f\\ud800", "1"), ("f", '"\\ud800"'), ("f", "NaN"), ("f", "[" * 300 + "]" * 300)],
+    ids=["name", "surrogate", "nan", "depth"],
+)
+def test_a_call_that_could_not_be_stored_is_unreadable(name, value):
+    assert calls_written_in(f'<tool_call>{{"name": "{name}", "arguments": {{"a": {value}}}}}') == (UNREADABLE,)
