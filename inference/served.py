@@ -1,6 +1,7 @@
 """An embedder behind an OpenAI-compatible endpoint."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,15 @@ class Endpoint(BaseModel, frozen=True, extra="forbid"):
     max_tokens: int = Field(512, ge=64)
     batch: int = Field(32, ge=1)
     timeout: float = Field(30, gt=0)
+
+
+class _Row(BaseModel):
+    index: int | None = None
+    embedding: list[float]
+
+
+class _Rows(BaseModel):
+    data: list[_Row]
 
 
 class ServedModel(Model):
@@ -60,32 +70,44 @@ class ServedModel(Model):
 
     def _embed(self, inputs: Sequence[Input]) -> NDArray[np.float32]:
         # Imported here because it takes half a second.
+        import httpx2
         import openai
 
         try:
             # Servers refuse an empty text, and not all of them know the client's default encoding.
-            reply = self._client.embeddings.create(
+            with self._client.embeddings.with_streaming_response.create(
                 model=self.name.partition(":")[2],
                 input=[str(each).strip() or "." for each in inputs],
                 encoding_format="float",
-            )
+            ) as response:
+                reply = _Rows.model_validate_json(self._body(response.iter_bytes(), len(inputs)))
             rows = sorted(reply.data, key=lambda row: row.index or 0)
             vectors = np.array([row.embedding for row in rows], dtype=np.float32)
-        except openai.APIConnectionError as error:
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
             raise self._failure("does not answer. Start it, or correct GROUNDWELL_EMBEDDINGS__BASE_URL") from error
         except openai.APIStatusError as error:
             # The body is left out, since it may repeat the key or the text.
             raise self._failure(f"answered {error.status_code}. {_FIXES.get(error.status_code, _CHECK)}") from error
-        except (openai.OpenAIError, AttributeError, TypeError, ValueError) as error:
+        except (openai.OpenAIError, ValueError) as error:
             raise self._failure(f"sent no vectors. {_CHECK}") from error
         if vectors.ndim != 2 or len(vectors) != len(inputs) or not vectors.size or not np.isfinite(vectors).all():
             raise self._failure(f"did not send one vector for each text. {_CHECK}")
         return vectors
 
+    def _body(self, pieces: Iterable[bytes], texts: int) -> bytearray:
+        """The client's own timeout is for one read, so it never ends a reply that keeps coming."""
+        body, deadline = bytearray(), time.monotonic() + self._endpoint.timeout
+        for piece in pieces:
+            body += piece
+            if time.monotonic() > deadline or len(body) > texts * _BYTES_A_VECTOR:
+                raise self._failure(f"does not finish its reply. {_CHECK}")
+        return body
+
     def _failure(self, problem: str) -> ModelUnavailableError:
         return ModelUnavailableError(f"The embedder {self.name} {problem}.")
 
 
+_BYTES_A_VECTOR = 1_000_000
 _CHECK = "Check its name, and GROUNDWELL_EMBEDDINGS__BASE_URL, which mostly ends in /v1"
 _FIXES = {
     **dict.fromkeys((400, 413, 422), "Check its name, or lower GROUNDWELL_EMBEDDINGS__MAX_TOKENS or __BATCH"),

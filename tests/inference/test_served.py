@@ -52,6 +52,7 @@ def test_an_endpoint_embeds_with_the_prefixes_that_its_model_needs(site, endpoin
     [
         ((401, {"error": "bad key secret"}), "API_KEY"),
         ((200, {"data": []}), "one vector for each"),
+        ((200, " " * 1_000_000), "does not finish"),
         ((200, "a login page"), "BASE_URL"),
         ((200, {"data": [{"index": 0, "embedding": [1, 2, 3]}]}), "another size"),
     ],
