@@ -19,6 +19,7 @@ from retrieval.channels.options import Name, ToolOptions
 
 if TYPE_CHECKING:
     from mcp import Client
+    from mcp.types import CallToolResult
 
 _LISTED_FOR = 300
 _LEFT_ALONE_FOR = 30
@@ -126,14 +127,32 @@ class _McpTool(Tool):
         )
 
     async def run(self, arguments: Arguments, inquiry: Inquiry) -> Result:
+        from mcp import MCPError
+        from mcp.types import INVALID_PARAMS, CallToolResult, TextContent
+
         async with self._server.connection() as client:
-            result = await client.call_tool(self._name, dict(arguments))
-        texts = [each.text for each in result.content if each.type == "text"]
+            try:
+                result = await client.call_tool(self._name, dict(arguments))
+            except MCPError as error:
+                if error.code != INVALID_PARAMS:
+                    raise
+                result = CallToolResult(content=[TextContent(text=error.message)], is_error=True)
+        texts = _texts_of(result)
         if result.is_error:
             raise ToolError(" ".join(texts) or "It failed.")
-        if len(texts) != 1 and result.structured_content:
-            texts = [as_json(result.structured_content)]
         return Result([Evidence(channel="data", title=self.declaration.name, text=each) for each in texts], exact=True)
+
+
+def _texts_of(result: "CallToolResult") -> list[str]:
+    """Most servers repeat their structured content as text, but some write only a line about it."""
+    blocks = [each.resource if each.type == "resource" else each for each in result.content]
+    texts, data = [each.text for each in blocks if hasattr(each, "text")], result.structured_content
+    if not data or result.is_error:
+        return texts
+    if len(texts) != 1:
+        return [as_json(data)]
+    repeated = texts[0].lstrip().startswith(("{", "[")) or (isinstance(data, dict) and texts[0] in data.values())
+    return texts if repeated else [*texts, as_json(data)]
 
 
 def _revealed(secrets: dict[str, SecretStr]) -> dict[str, str]:

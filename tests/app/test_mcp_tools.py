@@ -1,6 +1,7 @@
 """Against a real server, written with the official SDK."""
 
 import asyncio
+import json
 import socket
 import subprocess
 import sys
@@ -8,7 +9,9 @@ import sys
 import pytest
 
 from app.doctor import examine
+from app.tools.mcp_servers import McpServer, ServerOptions
 from groundwell import Call
+from groundwell.errors import ToolError
 from tests.conftest import ScriptedModel, eventually, states
 
 SERVER = '''
@@ -74,3 +77,43 @@ def test_a_server_that_is_down_is_named_and_the_turn_goes_on(shop):
     answer = shop.ask("How long do refunds take?", service=service)
     assert (answer.status, "tickets" in answer.notice) == ("grounded", True)
     assert [each.name for each in asyncio.run(examine(service)).checks if not each.ok] == ["tickets"]
+
+
+def run_with(loopback, reply):
+    """Calls a tool of a server that is not the SDK's, and that lists it on its second page."""
+
+    def serve(request):
+        asked = json.loads(request.body or "{}")
+        if "id" not in asked:
+            return 202, "", {}
+        tool = {"name": "find", "inputSchema": {"type": "object"}}
+        about = {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "s", "version": "1"}}
+        page = {"tools": [tool]} if asked.get("params", {}).get("cursor") else {"tools": [], "nextCursor": "2"}
+        replies = {"initialize": {"result": about}, "tools/list": {"result": page}, "tools/call": reply}
+        unknown = {"error": {"code": -32601, "message": "No such method"}}
+        return {"jsonrpc": "2.0", "id": asked["id"]} | replies.get(asked["method"], unknown)
+
+    async def run():
+        options = ServerOptions(url=f"{loopback.url}/mcp", tools={"find": {"effect": "readOnly"}})
+        (tool,) = await McpServer("tickets", options).tools()
+        return [each.text for each in (await tool.run({}, None)).evidence]
+
+    loopback.pages["/mcp"] = serve
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("block", "data", "texts"),
+    [
+        ({"type": "resource", "resource": {"uri": "file:///a", "text": "Closed."}}, None, ["Closed."]),
+        ({"type": "text", "text": "Closed."}, {"result": "Closed."}, ["Closed."]),
+        ({"type": "text", "text": "Found it."}, {"state": "closed"}, ["Found it.", '{"state": "closed"}']),
+    ],
+)
+def test_all_that_a_result_says_is_evidence_once(loopback, block, data, texts):
+    assert run_with(loopback, {"result": {"content": [block], "structuredContent": data}}) == texts
+
+
+def test_a_server_that_refuses_the_arguments_is_not_taken_to_be_down(loopback):
+    with pytest.raises(ToolError, match="No such project"):
+        run_with(loopback, {"error": {"code": -32602, "message": "No such project"}})
