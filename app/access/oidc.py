@@ -14,6 +14,8 @@ from groundwell.principal import Role
 
 _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
 """None with a shared secret, or the provider's public key would do to sign a token."""
+_ALIASES = {"https://accounts.google.com": ["accounts.google.com"]}
+"""Google's tokens name their issuer either way."""
 _CLOCK_SKEW = 30
 _KEYS_KEPT_FOR = 600
 _KEYS_TRUSTED_FOR = 3600
@@ -65,7 +67,7 @@ class Oidc:
                 _ALGORITHMS,
                 {"require": ["exp", "iss", "aud"]},
                 audience=options.audience,
-                issuer=options.issuer,
+                issuer=[options.issuer, *_ALIASES.get(options.issuer, ())],
                 leeway=_CLOCK_SKEW,
             )
             groups = group_names(_listed(_claim(claims, options.groups_claim)))
@@ -73,6 +75,12 @@ class Oidc:
             raise UnauthenticatedError(f"The token is refused: {error}.") from error
         except (ValueError, TypeError) as error:
             raise UnauthenticatedError("The token is refused: its algorithm or its groups are unfit.") from error
+        if not groups and _claim(claims, f"_claim_names.{options.groups_claim}"):
+            # Entra does this beyond 200 groups. The user would silently lose their documents and their role.
+            raise UnauthenticatedError(
+                "The token is refused: it leaves out its user's groups, which are too many. "
+                "Have the provider send only the groups that are assigned to this application."
+            )
         user = _claim(claims, options.user_claim)
         tenant = _claim(claims, options.tenant_claim) if options.tenant_claim else options.tenant
         if not all(isinstance(each, str) and each.strip() and each.isprintable() for each in (user, tenant)):

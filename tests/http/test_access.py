@@ -129,6 +129,7 @@ def test_a_token_gives_its_user_groups_role_and_tenant(site, provider):
         {"iss": "https://another.test"},
         {"sub": None},
         {"groups": {"hr": True}},
+        {"_claim_names": {"groups": "src1"}, "groups": None},
         {"key": ec.generate_private_key(ec.SECP256R1())},
         {"algorithm": "none"},
         {"algorithm": "HS256", "key": "s" * 32},
@@ -141,6 +142,13 @@ def test_a_faulty_token_is_refused(site, provider, fault):
             client.get("/v1/me", headers=bearer(each)).status_code
             for each in (provider.token(), provider.token(**fault))
         ] == [200, 401]
+
+
+def test_google_may_name_itself_without_a_scheme(provider):
+    google = oidc.OidcOptions(
+        issuer="https://accounts.google.com", audience="groundwell", jwks_url=f"{provider.url}/keys"
+    )
+    assert asyncio.run(oidc.Oidc(google).identify(provider.token(iss="accounts.google.com"))).user == "ada"
 
 
 def test_a_new_signing_key_is_found_but_the_provider_is_not_asked_often(site, provider, monkeypatch):
