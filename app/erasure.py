@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from sqlalchemy import ColumnElement, Connection, and_, delete, or_, select, update
 
 from app.indexing import Indexer
-from app.sessions.store import owned_by
+from app.sessions.store import drop_snapshots_before, owned_by
 from corpora.catalogue import no_such_document
 from corpora.collections import all_collections
 from corpora.edits import delete_document
 from corpora.embedding import drop_unused_vectors
 from groundwell import Principal
 from groundwell.errors import NotFoundError
+from groundwell.storage.database import batched
 from groundwell.storage.erasure import erase_turns, trim_turns
 from groundwell.storage.tables import approvals, documents, memories, sessions, turn_sources, turns
 
@@ -63,7 +64,9 @@ class Eraser:
             elif not keys:
                 raise no_such_document(document_id)
             holding = turns.c.key.in_(select(turn_sources.c.turn).where(turn_sources.c.document.in_(keys)))
-            trim_turns(connection, holding, lambda item: item["document_key"] in keys)
+            echoing = _echoing(connection, principal.tenant, keys)
+            for which in (holding, *map(turns.c.key.in_, batched(echoing))):
+                trim_turns(connection, which, lambda item: item["document_key"] in keys)
             # What is left of those turns has none of its text, so who may read that no longer matters.
             connection.execute(update(turn_sources).where(turn_sources.c.document.in_(keys)).values(restricted=False))
             drop_unused_vectors(connection, principal.tenant)
@@ -71,14 +74,15 @@ class Eraser:
             self._indexer.searcher.indexes(collection).scrub()
 
     def expired(self) -> int:
-        """Deletes the turns, and the idle sessions, that are past the retention period. Returns how many turns."""
+        """Deletes the turns, snapshots and idle sessions that are past the retention period. Returns how many turns."""
         if self._retention_days is None:
             return 0
         oldest = time.time() - self._retention_days * _DAY
         with self._database.write() as connection:
             idle = connection.execute(delete(sessions).where(sessions.c.updated_at < oldest)).rowcount
+            shortened = drop_snapshots_before(connection, oldest)
             count = connection.execute(delete(turns).where(turns.c.asked_at < oldest)).rowcount
-        if idle or count:
+        if idle or shortened or count:
             self._database.scrub()
         return count
 
@@ -90,6 +94,22 @@ class Eraser:
                 yield connection
         finally:
             self._database.scrub()
+
+
+def _echoing(connection: Connection, tenant: str, keys: set[int]) -> list[int]:
+    """The turns whose caller sent, as history, an exchange that cites these documents.
+
+    A client may rewrite an answer, so the exchange is known by its question.
+    """
+    citing = turns.c.key.in_(select(turn_sources.c.turn).where(turn_sources.c.document.in_(keys), turn_sources.c.cited))
+    asked = set(connection.execute(select(turns.c.owner, turns.c.outline["question"].as_string()).where(citing)))
+    theirs = turns.c.tenant == tenant, turns.c.owner.in_(select(turns.c.owner).where(citing).correlate(None))
+    recalled = select(turns.c.key, turns.c.owner, turns.c.record["journal", "recall", "exchanges"])
+    return [
+        key
+        for key, owner, exchanges in connection.execute(recalled.where(*theirs, turns.c.session.is_(None)))
+        if any((owner, each["question"].strip()) in asked for each in exchanges or ())
+    ]
 
 
 def _erase(connection: Connection, which: ColumnElement[bool], **values: str | None) -> int:

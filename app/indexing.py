@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,16 +17,17 @@ from corpora.ledger import Ledger
 from corpora.readers.limits import Limits
 from corpora.readers.pool import ReaderPool
 from corpora.report import DryRunReport, IndexReport
-from corpora.scan import printable
+from corpora.roots import roots_of
 from corpora.sync import FolderSync
 from corpora.writer import CollectionWriter
 from groundwell import Principal
-from groundwell.errors import ConflictError, InvalidInputError, NotFoundError
+from groundwell.errors import NotFoundError
 from groundwell.storage.database import Database, TakenError
 from inference.models import Models
 from retrieval.search import Searcher
 
 _EMBEDDING_BATCH = 128
+_FOLLOWED_EVERY_SECONDS = 1
 _NO_COLLECTION = -1
 _log = logging.getLogger("groundwell.indexing")
 
@@ -58,7 +59,11 @@ class Indexer:
 
     def run(self, request: IndexRequest, principal: Principal, progress: Progress = quietly) -> IndexReport:
         """Returns when the default mode can search all that was indexed. Jobs on one collection take turns."""
-        key, roots = self._roots(request, principal)
+        key, known = _NO_COLLECTION, Folders()
+        with contextlib.suppress(NotFoundError), self.database.read() as connection:
+            key = find_collection(connection, principal.tenant, request.collection).key
+            known = Folders.read(connection, key)
+        roots = roots_of(request.paths, request.options, known, prune=request.prune)
         if request.dry_run:
             return self._sync(key, None, roots, request, progress)
         if request.embedder:
@@ -68,7 +73,8 @@ class Indexer:
             writer.refresh()
             if request.embedder:
                 writer.use_encoder(request.embedder, chosen=True)
-            report = self._sync(writer.collection.key, writer, roots, request, progress)
+            with _seldom_followed(writer):
+                report = self._sync(writer.collection.key, writer, roots, request, progress)
             if self.steps.queue.is_shared:
                 self._embed_with_workers(writer, progress)
             self.finish(writer, progress)
@@ -168,34 +174,19 @@ class Indexer:
                         progress("Reading", done, total)
         return report
 
-    def _roots(self, request: IndexRequest, principal: Principal) -> tuple[int, dict[Path, FolderOptions]]:
-        """The collection's key, and each real path with its options.
 
-        A link remembers options too, and hands them to whichever folder it points at. With `prune`, a path that was
-        indexed may be gone.
-        """
-        key, folders = _NO_COLLECTION, Folders()
-        with contextlib.suppress(NotFoundError), self.database.read() as connection:
-            key = find_collection(connection, principal.tenant, request.collection).key
-            folders = Folders.read(connection, key)
-        roots = {}
-        for path in map(Path.expanduser, request.paths):
-            root, options = Path(os.path.realpath(path)), request.options
-            if printable(root) != str(root):
-                raise InvalidInputError(f"The path {str(root)!a} is not UTF-8. Rename it.")
-            if not os.path.lexists(root) and not (request.prune and folders.above(root)):
-                raise NotFoundError(f"There is no file or folder {root}. Check the path.")
-            if path.is_symlink():
-                link = path.parent.resolve() / path.name
-                roots[link] = options
-                remembered = folders.including(link, options).options[link].given()
-                if remembered.get("readers") is None and not options.opens:
-                    remembered.pop("readers", None)  # Only `--public` given now opens a folder.
-                handed, own = remembered.get("readers"), folders.options.get(root, FolderOptions()).readers
-                if "readers" not in options.given() and own is not None and handed not in (None, own):
-                    raise ConflictError(
-                        f"The link {link} and the folder {root} have different readers. Give --readers."
-                    )
-                options = FolderOptions.model_validate(remembered)
-            roots[root] = options
-        return key, roots
+@contextlib.contextmanager
+def _seldom_followed(writer: CollectionWriter) -> Iterator[None]:
+    """Each path is a batch of its own, and there may be thousands. An index takes long to commit, however little."""
+    follow, due = writer.after_write, time.monotonic() + _FOLLOWED_EVERY_SECONDS
+
+    def follow_if_due() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            follow()
+            due = time.monotonic() + _FOLLOWED_EVERY_SECONDS
+
+    writer.after_write = follow_if_due
+    yield
+    writer.after_write = follow
+    follow()

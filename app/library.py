@@ -54,8 +54,9 @@ class Library:
             )
 
     def create(self, principal: Principal, name: str) -> CollectionInfo:
-        if any(each.name == name for each in self.collections(principal)):
-            raise ConflictError(f"There is already a collection named {name!r}. Choose another name, or use it.")
+        with self._database.read() as connection:
+            if any(each.name == name for each in all_collections(connection, principal.tenant)):
+                raise ConflictError(f"There is already a collection named {name!r}. Choose another name, or use it.")
         self._indexer.writer(principal.tenant, name)
         return self.collection(principal, name)
 
@@ -109,6 +110,7 @@ class Library:
         key = self._find(principal, name).key
         with self._database.write() as connection:
             delete_document(connection, key, document_id)
+            drop_unused_vectors(connection, principal.tenant)
 
     def _find(self, principal: Principal, name: str) -> Collection:
         with self._database.read() as connection:

@@ -3,7 +3,6 @@
 import contextlib
 import json
 from base64 import b64decode
-from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal, Self
 
@@ -19,16 +18,10 @@ from pydantic import (
 )
 
 from app.replies import Status
-from audit.case import Case
-from audit.options import Strictness
 from audit.report import IssueCode
-from corpora.document import Document, Metadata, group_names, storable, storable_metadata
-from corpora.readers.markdown import as_markdown_document
-from corpora.readers.source import Source
 from corpora.scope import Filter, Scope
-from groundwell import Evidence, Inquiry, Principal
+from groundwell import Inquiry, Principal
 from groundwell.errors import InvalidInputError, explain
-from groundwell.evidence import ChannelName, Rows, Standing
 from groundwell.tools import Search
 from inference.images import image_kind
 from retrieval.channels.data.channel import MAX_DATA
@@ -38,10 +31,6 @@ from retrieval.search import Query
 
 MAX_QUESTION = 10_000
 MAX_ANSWER = 20_000
-MAX_EVIDENCE = 2_000_000
-MAX_DOCUMENT_ID = 1000
-MAX_DOCUMENT_TEXT = 10_000_000
-MAX_UPLOAD_FILES = 1000
 MAX_IMAGES = 4
 MAX_HISTORY = 2000
 _MAX_DEPTH = 32
@@ -175,53 +164,6 @@ class NewMemory(Request, frozen=True):
     text: str
 
 
-Moment = Annotated[datetime, AfterValidator(lambda each: each if each.tzinfo else each.replace(tzinfo=UTC))]
-
-
-class GivenEvidence(BaseModel, frozen=True):
-    """An answer's own evidence may be sent as it came. Fields that the audit does not use are ignored."""
-
-    text: str
-    title: str | None = None
-    headings: tuple[str, ...] | None = None
-    source: str | None = None
-    channel: ChannelName | None = None
-    trust: Standing | None = None
-    as_of: Moment | None = None
-    max_age_days: float | None = Field(None, ge=0)
-    rows: Rows | None = None
-    truncated: bool | None = None
-
-
-class AuditRequest(Request, frozen=True):
-    answer: str = Field(max_length=MAX_ANSWER)
-    evidence: list[
-        Annotated[GivenEvidence, BeforeValidator(lambda each: {"text": each} if isinstance(each, str) else each)]
-    ] = Field(max_length=999)
-    question: str = Field("", max_length=MAX_QUESTION)
-    require_citations: bool = False
-    strictness: Strictness | None = None
-    now: Moment | None = None
-
-    @model_validator(mode="after")
-    def _within_the_limit(self) -> Self:
-        if sum(len(item.text) for item in self.evidence) > MAX_EVIDENCE:
-            raise ValueError(f"evidence: is longer than {MAX_EVIDENCE:,} characters in all")
-        return self
-
-    def case(self) -> Case:
-        evidence = [
-            Evidence(id=number, **{name: value for name, value in item if value is not None})
-            for number, item in enumerate(self.evidence, start=1)
-        ]
-        return Case(self.answer, evidence, self.question, self.require_citations, now=self.now or datetime.now(UTC))
-
-
-class QuoteRequest(AuditRequest, frozen=True):
-    answer: str = ""
-    question: Question
-
-
 class ReportRequest(Request, frozen=True):
     """`limit` bounds the lists, and the rates count every turn that the rest picks.
 
@@ -282,38 +224,3 @@ class Artifact(Request, frozen=True):
 
 class NewCollection(Request, frozen=True):
     name: str
-
-
-class DocumentOptions(Request, frozen=True):
-    """With neither `readers` nor `public`, a document keeps the readers that it has."""
-
-    title: str | None = Field(None, max_length=1000)
-    metadata: Annotated[Metadata, BeforeValidator(storable_metadata)] = {}
-    readers: Annotated[list[str], BeforeValidator(group_names)] | None = None
-    public: bool = False
-
-    @model_validator(mode="after")
-    def _not_both(self) -> Self:
-        if self.public and self.readers is not None:
-            raise ValueError("give readers or public, not both")
-        return self
-
-    def applied_to(self, document: Document) -> Document:
-        """The document's own metadata wins. Where both name readers, only those that both name may read."""
-        named = [set(each) for each in (self.readers, document.readers) if each is not None]
-        readers = sorted(set.intersection(*named)) if named else None
-        title = storable(self.title or document.title)
-        return replace(
-            document,
-            title=title,
-            title_is_name=document.title_is_name and not self.title,
-            metadata=self.metadata | document.metadata,
-            readers=readers,
-        )
-
-
-class PutDocument(DocumentOptions, frozen=True):
-    text: str = Field(max_length=MAX_DOCUMENT_TEXT)
-
-    def document(self, document_id: str) -> Document:
-        return as_markdown_document(Source(document_id, b""), storable(self.text)).documents[0]

@@ -12,21 +12,23 @@ from sqlalchemy import Connection
 from app.access.callers import Callers
 from app.access.keys import Keys
 from app.approvals import Approvals
+from app.audit_request import AuditRequest
 from app.erasure import Eraser
 from app.indexing import Indexer
 from app.jobs.jobs import Jobs
 from app.jobs.steps import Steps
 from app.jobs.upkeep import Upkeep
 from app.library import Library
+from app.models import build_chat_model, build_models
 from app.plan.planner import Planner
 from app.plan.routing import Router
 from app.quoting.quoter import Quoter
 from app.replies import Answer, Hit, SearchResult, ToolInfo, ToolList
 from app.reporting.turns import report_on_turns
-from app.requests import AskRequest, AuditRequest, ReportRequest, SearchRequest
+from app.requests import AskRequest, ReportRequest, SearchRequest
 from app.sessions.follow_up import Resolver
 from app.sessions.store import Sessions
-from app.settings import ChatSettings, Settings
+from app.settings import Settings
 from app.tier import open_tier
 from app.tools.catalogue import Catalogue
 from app.tools.policy import ruling
@@ -48,10 +50,8 @@ from groundwell.pool import Pool
 from groundwell.text.language import language_of
 from groundwell.tracing import Trace
 from inference.chat import ChatModel
-from inference.encoders import Prefixes
-from inference.models import Models, ModelSet
+from inference.models import Models
 from inference.prompts import Prompts, Sources
-from inference.traced import TracedModel
 from retrieval.channels.memory.store import Memories, Memory
 from retrieval.finder import Finder
 from retrieval.search import Query, Searcher
@@ -98,12 +98,12 @@ class Service:
     @cached_property
     def llm(self) -> ChatModel | None:
         """Built on first use, so that indexing never imports an LLM's client."""
-        return _chat_model(self.settings.llm, self._llm)
+        return build_chat_model(self.settings.llm, self._llm)
 
     @cached_property
     def judge(self) -> ChatModel | None:
         """The drafter also judges, unless the settings name another model."""
-        return _chat_model(self.settings.judge) or self.llm
+        return build_chat_model(self.settings.judge) or self.llm
 
     @cached_property
     def auditor(self) -> Auditor:
@@ -236,30 +236,3 @@ class Service:
         self.pool.close()
         self._searcher.close()
         self.tier.close()
-
-
-def build_models(settings: Settings) -> Models:
-    named = settings.models
-    english = ModelSet(named.encoder, named.reranker, named.verifier)
-    others = ModelSet(named.multilingual_encoder, named.multilingual_reranker, named.multilingual_verifier)
-    prefixes = {name: Prefixes(each.query, each.passage) for name, each in named.prefixes.items()}
-    return Models(english, others, named.cache.expanduser(), named.device, settings.embeddings, prefixes)
-
-
-def _chat_model(settings: ChatSettings, given: ChatModel | None = None) -> ChatModel | None:
-    model, name = given or _provided(settings), settings.model or ""
-    return model and TracedModel(model, name, "openai" if settings.base_url else name.partition(":")[0])
-
-
-def _provided(settings: ChatSettings) -> ChatModel | None:
-    if settings.model is None:
-        return None
-    from inference.providers import ProviderChatModel
-
-    return ProviderChatModel(
-        settings.model,
-        str(settings.base_url) if settings.base_url else None,
-        settings.api_key.get_secret_value() if settings.api_key else None,
-        settings.max_tokens,
-        settings.timeout,
-    )

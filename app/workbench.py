@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
+from app.audit_request import AuditRequest, QuoteRequest
 from app.quoting.across import quote_across
-from app.requests import AskRequest, AuditRequest, QuoteRequest, Request, SearchRequest, ToolRun
+from app.requests import AskRequest, Request, SearchRequest, ToolRun
 from app.service import Service
 from app.tools.policy import ruling
 from app.tools.running import Outcome, misfit, run_call

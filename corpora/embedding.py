@@ -11,10 +11,8 @@ from corpora.changes import log, release
 from corpora.chunking import embedded_text
 from corpora.collections import Collection, find_collection, revise
 from groundwell.storage.database import Database
-from groundwell.storage.tables import chunks, collections, documents, released, vectors
+from groundwell.storage.tables import VECTOR, chunks, collections, documents, released, vectors
 from inference.encoders import SentenceEncoder
-
-_STORED = np.dtype("<f2")
 
 
 def count_unembedded(connection: Connection, collection: Collection) -> int:
@@ -73,7 +71,7 @@ def store_vectors(
     owner = {"tenant": collection.tenant, "fingerprint": collection.fingerprint}
     wanted = made.keys() & connection.scalars(select(chunks.c.digest).where(done)).all()
     rows = [
-        owner | {"digest": digest, "vector": made[digest].astype(_STORED).tobytes()}
+        owner | {"digest": digest, "vector": made[digest].astype(VECTOR).tobytes()}
         for digest in _without_vector(connection, collection, list(wanted))
     ]
     if rows:
@@ -103,7 +101,7 @@ def read_vectors(connection: Connection, collection: Collection, keys: Sequence[
     if not rows:
         return None
     found, owners, english, stored = zip(*rows, strict=True)
-    flat = np.frombuffer(b"".join(stored), dtype=_STORED)
+    flat = np.frombuffer(b"".join(stored), dtype=VECTOR)
     return Embedded(np.array(found), np.array(owners), np.array(english), flat.reshape(len(rows), -1))
 
 

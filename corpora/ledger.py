@@ -7,9 +7,9 @@ from sqlalchemy import ColumnElement, func, insert, select, update
 
 from corpora import store
 from corpora.folders import FolderOptions, Folders, folder_is
-from corpora.store import Entry, Held, batched, forget_files, under
+from corpora.store import Entry, Held, forget_files, under
 from corpora.writer import CollectionWriter
-from groundwell.storage.database import Database
+from groundwell.storage.database import Database, batched
 from groundwell.storage.tables import documents, files, folders
 
 

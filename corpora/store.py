@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, insert, select, update
 
@@ -17,9 +17,8 @@ from corpora.document import Document, Metadata
 from corpora.folders import Folders, Inherited
 from corpora.scope import label_of
 from corpora.validity import SUPERSEDES
+from groundwell.storage.database import batched
 from groundwell.storage.tables import chunks, documents, files, labels, readers, texts, turn_sources
-
-T = TypeVar("T")
 
 
 class Held(NamedTuple):
@@ -175,10 +174,6 @@ def _touch_superseded(connection: Connection, collection: int, successors: Seque
 def forget_files(connection: Connection, collection: int, which: ColumnElement[bool]) -> None:
     """The next sync reads them again."""
     connection.execute(delete(files).where(files.c.collection == collection, which))
-
-
-def batched(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
-    return (items[at : at + size] for at in range(0, len(items), size))
 
 
 def _swap_chunks(connection: Connection, collection: int, cuts: dict[int, list[Chunk]]) -> None:

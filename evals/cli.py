@@ -8,7 +8,7 @@ from typing import Annotated, Literal, get_args
 
 import typer
 
-from app.cli.commands import Json, Tenant, open_service
+from app.cli.shared import Json, Tenant, open_service
 
 commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Measure quality and speed on a data set.")
 
@@ -182,7 +182,7 @@ def audit(
 ) -> None:
     """Misses and false alarms of the audit with no LLM, cross-validated by source."""
     from app.cli import output
-    from app.service import build_models
+    from app.models import build_models
     from app.settings import load_settings
     from evals.audit.run import Plan, measure, print_result
 

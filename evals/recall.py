@@ -19,6 +19,7 @@ from corpora.embedding import read_vectors
 from evals.latency import median_and_p95, time_each
 from evals.stock import LOTS
 from groundwell import Principal
+from groundwell.storage.database import batched
 from groundwell.storage.tables import chunks, documents
 
 _FILTERS = (("lot", 1), ("lot", 0.1), ("shelf", 0.1), ("lot", 0.01), ("lot", 0.0001))
@@ -47,9 +48,7 @@ def measure_recall(service: Service, state: str, queries: list[str]) -> Iterator
         metadata = connection.execute(
             select(*documents.c["key", "metadata"]).filter_by(collection=collection.key)
         ).all()
-        batches = store.batched(
-            connection.scalars(select(chunks.c.key).filter_by(collection=collection.key)).all(), 10_000
-        )
+        batches = batched(connection.scalars(select(chunks.c.key).filter_by(collection=collection.key)).all(), 10_000)
         scored = [
             (
                 rows.keys,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from app.cli.commands import open_service
+from app.cli.shared import open_service
 from app.indexing import Progress
 from evals.recall import Recall, document_keys, measure_recall, remove
 from evals.speed import Timing, time_ours, time_peers

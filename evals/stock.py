@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from app.cli.commands import open_service
+from app.cli.shared import open_service
 from app.indexing import IndexRequest, Progress
 from app.service import Service
 from corpora import store
@@ -24,6 +24,7 @@ from corpora.passages import Passage, read_passages
 from corpora.scope import Scope
 from groundwell import Principal
 from groundwell.errors import InvalidInputError
+from groundwell.storage.database import batched
 from groundwell.storage.tables import chunks, documents
 from inference.manifest import fingerprint_of
 
@@ -47,7 +48,7 @@ class Stock:
         with service.database.read() as connection:
             collection = find_collection(connection, scope.principal.tenant, name)
             first = select(chunks.c.key).where(chunks.c.collection == collection.key).order_by(chunks.c.key)
-            for keys in store.batched(connection.scalars(first.limit(size)).all()):
+            for keys in batched(connection.scalars(first.limit(size)).all()):
                 if rows := read_vectors(connection, collection, keys):
                     passages += read_passages(connection, scope, rows.keys.tolist())
                     vectors.append(rows.vectors)

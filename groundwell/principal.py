@@ -38,9 +38,6 @@ class Principal:
             )
         return self.owner
 
-    def is_one_with(self, other: "Principal") -> bool:
-        return (self.tenant, self.owner) == (other.tenant, other.owner)
-
     def is_among(self, groups: tuple[str, ...]) -> bool:
         return self.operator or not self.groups.isdisjoint(groups)
 

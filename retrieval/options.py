@@ -34,4 +34,4 @@ class RetrievalOptions(BaseModel, frozen=True, extra="forbid"):
 
     def weight(self, variant: Variant) -> float:
         """By default the five rewritings together count as much as the query itself."""
-        return self.weights.get(variant, 1.0 if variant == "original" else _REWRITTEN_WEIGHT)
+        return self.weights.get(variant, 1.0 if variant in ("original", "followUp") else _REWRITTEN_WEIGHT)

@@ -122,7 +122,7 @@ class Searcher:
 
     def _finish(self, query: Query, rankings: dict[Variant, Ranked]) -> tuple[Found, bool]:
         own = {"followUp": query.context.weight} if query.context else {}
-        weighted = [(each.ranking, own.get(name, self._options.weight(name))) for name, each in rankings.items()]
+        weighted = [(each.ranking, own.get(name, 1) * self._options.weight(name)) for name, each in rankings.items()]
         ranking = fused_variants(weighted, self._options.fusion)
         relevance: Ranking = {}
         with self._database.read() as connection:

@@ -20,8 +20,9 @@ from hypothesis import settings
 
 import corpora
 from app.indexing import IndexRequest
+from app.models import build_models
 from app.requests import AskRequest, SearchRequest
-from app.service import Service, build_models
+from app.service import Service
 from app.settings import Settings
 from corpora.folders import FolderOptions
 from groundwell import Call, Principal

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from app.access.keys import Key, Keys
 from app.access.oidc import Oidc, OidcOptions
-from app.access.rates import Rates
+from app.access.rates import RateLimiter
 from corpora.document import group_names
 from groundwell import Principal
 from groundwell.errors import ForbiddenError, UnauthenticatedError
@@ -30,7 +30,7 @@ class Callers:
     def __init__(self, keys: Keys, options: AccessOptions) -> None:
         self._keys = keys
         self._options = options
-        self._rates = Rates()
+        self._rates = RateLimiter()
         self._own_rates: dict[str | None, int | None] = {}
         self._closed = options.oidc is not None
         # Threads of its own, so that a caller is refused promptly however busy the others are.

@@ -10,7 +10,7 @@ _MINUTE = 60
 _SWEPT_FROM = 10_000
 
 
-class Rates:
+class RateLimiter:
     """For use on the event loop alone."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.commands import Collection, Tenant, commands, open_service, principal_of
+from app.cli.shared import Collection, Tenant, commands, open_service, principal_of
 from groundwell.errors import InvalidInputError
 
 

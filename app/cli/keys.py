@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.commands import Json, Tenant, commands, open_service
+from app.cli.shared import Json, Tenant, commands, open_service
 
 keys = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke API keys.")
 commands.add_typer(keys, name="keys")

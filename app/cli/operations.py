@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.commands import Tenant, User, commands, open_service, principal_of
+from app.cli.shared import Tenant, User, commands, open_service, principal_of
 from groundwell.errors import SettingsError
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.commands import Groups, Json, Tenant, User, commands, open_service, principal_of
+from app.cli.shared import Groups, Json, Tenant, User, commands, open_service, principal_of
 from groundwell.errors import InvalidInputError
 
 Include = Annotated[

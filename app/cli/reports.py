@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.commands import Groups, Json, Tenant, commands, open_service, principal_of
+from app.cli.shared import Groups, Json, Tenant, commands, open_service, principal_of
 from groundwell.errors import InvalidInputError
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.commands import Groups, Json, Tenant, User, commands, open_service, principal_of
+from app.cli.shared import Groups, Json, Tenant, User, commands, open_service, principal_of
 
 
 @commands.command()

@@ -11,6 +11,7 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import JSONResponse
 
+from app.audit_request import AuditRequest
 from app.http.admission import Admission
 from app.http.callers import Caller, TurnReader
 from app.http.console import console_routes
@@ -27,7 +28,7 @@ from app.http.tools import tool_routes
 from app.http.turns import turn_routes
 from app.readiness import Readiness
 from app.replies import Answer, SearchResult
-from app.requests import AskRequest, AuditRequest, ReportRequest, SearchRequest
+from app.requests import AskRequest, ReportRequest, SearchRequest
 from app.service import Service
 from audit.report import AuditReport
 from audit.reports.formats import FORMATS, FormatName

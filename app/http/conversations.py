@@ -7,7 +7,8 @@ from pydantic import BaseModel
 
 from app.access.callers import require
 from app.http.callers import Caller, put_on_record
-from app.http.library import TAKES_A_DOCUMENT, DocumentId, document_in
+from app.http.library import DocumentId
+from app.http.uploads import TAKES_A_DOCUMENT, document_in
 from app.requests import Artifact, SessionId, StatePatch
 from app.service import Service
 from app.sessions import views

@@ -1,35 +1,22 @@
 """The routes for collections, documents and jobs."""
 
-import json
-import mimetypes
-import re
-import shutil
-import tempfile
-from pathlib import Path
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi import Path as InPath
 from pydantic import BaseModel
-from starlette.datastructures import FormData, UploadFile
 
+from app.document_options import MAX_DOCUMENT_ID, MAX_UPLOAD_FILES
 from app.http.callers import Caller, Editor
+from app.http.uploads import TAKES_A_DOCUMENT, TAKES_FILES, document_in, files_in
 from app.jobs.record import Job
 from app.library import CollectionInfo
-from app.requests import MAX_DOCUMENT_ID, MAX_UPLOAD_FILES, DocumentOptions, NewCollection, PutDocument
+from app.requests import NewCollection
 from app.service import Service
 from corpora.catalogue import DocumentInfo, WholeDocument
-from corpora.document import Document, storable
-from corpora.readers.kinds import is_readable
-from groundwell.errors import InvalidInputError
 
 DocumentId = Annotated[str, InPath(min_length=1, max_length=MAX_DOCUMENT_ID, pattern=r"^[^\x00-\x1f]+$")]
 _DOCUMENT = "/v1/collections/{collection}/documents/{document_id:path}"
-_MEANT_AS_JSON = re.compile(rb'\s*\{\s*"(?:text|title|metadata|readers|public)"\s*:')
-_MOST_FIELDS = 16
-"""Each is held in memory, and may have 1 MB."""
-_FILE = {"type": "string", "format": "binary"}
-_OPTIONS = {"metadata": {"type": "string"}, "readers": {"type": "string"}, "public": {"type": "boolean"}}
 
 
 class Collections(BaseModel):
@@ -100,15 +87,10 @@ def library_routes(service: Service) -> APIRouter:
         await run(lambda: service.delete_document(principal, collection, document_id, purge=purge))
         service.upkeep.soon(principal.tenant, collection)
 
-    @routes.post(
-        "/v1/collections/{collection}/documents",
-        status_code=202,
-        openapi_extra=_takes({"files": {"type": "array", "items": _FILE}}),
-    )
+    @routes.post("/v1/collections/{collection}/documents", status_code=202, openapi_extra=TAKES_FILES)
     async def upload(principal: Editor, collection: str, request: Request, response: Response) -> Job:
         """Indexes a form's files in the background, each under its file name."""
-        async with request.form(max_files=MAX_UPLOAD_FILES, max_fields=_MOST_FIELDS) as form:
-            files, options = _form(form, request)
+        async with files_in(request, MAX_UPLOAD_FILES) as (files, options):
             job = await run(lambda: service.jobs.submit(principal, collection, files, options))
         response.headers["Location"] = f"/v1/jobs/{job.id}"
         return job
@@ -118,84 +100,3 @@ def library_routes(service: Service) -> APIRouter:
         return await run(lambda: service.jobs.get(principal, job_id))
 
     return routes
-
-
-async def document_in(
-    request: Request, document_id: str, service: Service
-) -> tuple[Document, DocumentOptions, list[str]]:
-    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if kind == "application/json":
-        try:
-            fields = json.loads(await request.body())
-        except (ValueError, RecursionError) as error:
-            raise InvalidInputError("The body is not valid JSON.") from error
-        if not isinstance(fields, dict) or "text" not in fields:
-            raise InvalidInputError(
-                'Send {"text": "..."}; or, for a JSON file, Content-Type: application/octet-stream.'
-            )
-        given = {name: value for name, value in fields.items() if value is not None}
-        body = PutDocument.of(**_options(request.query_params.multi_items()).model_dump(exclude_unset=True) | given)
-        return body.document(document_id), body, []
-    with tempfile.NamedTemporaryFile() as copy:
-        if kind == "multipart/form-data":
-            async with request.form(max_files=1, max_fields=_MOST_FIELDS) as form:
-                ((name, content),), options = _form(form, request)
-                await service.pool.run(lambda: shutil.copyfileobj(content, copy))
-        else:
-            name, options = (
-                document_id + (mimetypes.guess_extension(kind) or ""),
-                _options(request.query_params.multi_items()),
-            )
-            async for piece in request.stream():
-                copy.write(piece)
-        copy.seek(0)
-        if kind != "multipart/form-data" and _MEANT_AS_JSON.match(copy.read(100)) and ".json" not in name.lower():
-            raise InvalidInputError("The body looks like JSON. Send it with the header Content-Type: application/json.")
-        name = (
-            document_id
-            if is_readable(document_id) and (kind != "multipart/form-data" or not is_readable(name))
-            else name
-        )
-        document, unread = await service.pool.run(lambda: service.library.read_upload(name, Path(copy.name)))
-    return document, options, unread
-
-
-def _form(form: FormData, request: Request) -> tuple[list[tuple[str, BinaryIO]], DocumentOptions]:
-    files = [
-        (storable(each.filename or ""), each.file) for _, each in form.multi_items() if isinstance(each, UploadFile)
-    ]
-    if not files or not all(0 < len(name) <= MAX_DOCUMENT_ID for name, _ in files):
-        raise InvalidInputError(
-            "Send multipart/form-data with one or more named files, as `curl -F files=@a.pdf` does."
-        )
-    fields = [
-        *request.query_params.multi_items(),
-        *((name, each) for name, each in form.multi_items() if isinstance(each, str)),
-    ]
-    return files, _options(fields)
-
-
-def _options(fields: list[tuple[str, str]]) -> DocumentOptions:
-    """From a form or a query, where metadata is JSON text and `readers` may be repeated."""
-    given: dict[str, Any] = dict(fields)
-    if "readers" in given:
-        given["readers"] = ",".join(value for name, value in fields if name == "readers")
-    try:
-        given["metadata"] = json.loads(given.get("metadata") or "null")
-    except (ValueError, RecursionError) as error:
-        raise InvalidInputError('metadata: must be JSON, such as {"team": "hr"}.') from error
-    return DocumentOptions.of(**given)
-
-
-def _takes(files: dict[str, Any], body: type[BaseModel] | None = None) -> dict[str, Any]:
-    """Describes a request that is parsed by hand."""
-    content = {"multipart/form-data": {"schema": {"type": "object", "properties": files | _OPTIONS}}}
-    if body:
-        content |= {
-            "application/json": {"schema": body.model_json_schema()},
-            "application/octet-stream": {"schema": _FILE},
-        }
-    return {"requestBody": {"required": True, "content": content}}
-
-
-TAKES_A_DOCUMENT = _takes({"file": _FILE}, PutDocument)

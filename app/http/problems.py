@@ -47,8 +47,11 @@ def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | No
 def as_problem(error: Exception, path: str = "") -> JSONResponse:
     """On OpenAI's routes it also has the `error` that their clients show."""
     status, code, detail, headers = _read(error)
-    more = {"error": {"message": storable(detail), "type": code, "code": code}} if path.startswith(_OPENAIS) else {}
-    return problem(status, code, detail, headers, **more)
+    if not path.startswith(_OPENAIS):
+        return problem(status, code, detail, headers)
+    # Their clients would run a failed turn twice more, and the LLM has had its retries.
+    headers = {"x-should-retry": "false"} if isinstance(error, errors.LlmUnavailableError) else headers
+    return problem(status, code, detail, headers, error={"message": storable(detail), "type": code, "code": code})
 
 
 def _read(error: Exception) -> tuple[int, str, str, Mapping[str, str] | None]:

@@ -14,10 +14,9 @@ from corpora.document import Document
 from corpora.edits import Outcome, put_documents
 from corpora.readers.pool import ReaderPool
 from corpora.scope import Scope
-from corpora.store import batched
 from corpora.writer import CollectionWriter
 from groundwell.errors import StorageError
-from groundwell.storage.database import Database, TakenError
+from groundwell.storage.database import Database, TakenError, batched
 from groundwell.storage.tables import job_bytes, job_documents, job_files, jobs
 
 FILES_IN_A_STEP = 100

@@ -10,12 +10,12 @@ from typing import BinaryIO
 from sqlalchemy import Connection, delete, insert, select
 from sqlalchemy.exc import IntegrityError, NoResultFound
 
+from app.document_options import DocumentOptions
 from app.indexing import Indexer
 from app.jobs import record
 from app.jobs.files import FileReading, keep, ranges_of
 from app.jobs.record import RECEIVING, Job, Upload
 from app.jobs.steps import Step, StoppingError, send_all
-from app.requests import DocumentOptions
 from corpora.collections import find_collection
 from corpora.embedding import count_unembedded
 from corpora.report import IndexReport

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, delete, func, select, update
 
-from app.requests import DocumentOptions
+from app.document_options import DocumentOptions
 from corpora.report import FileNote, IndexReport
 from groundwell import Principal
 from groundwell.storage.tables import job_bytes, job_documents, job_files, jobs, steps

@@ -11,8 +11,9 @@ from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
 from starlette.types import Receive, Scope, Send
 
+from app.audit_request import AuditRequest
 from app.protocols.plain import plain
-from app.requests import AskRequest, AuditRequest, SearchRequest
+from app.requests import AskRequest, SearchRequest
 from app.service import Service
 from groundwell import GroundwellError, Principal
 from groundwell.tracing import Trace

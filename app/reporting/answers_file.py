@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from app.requests import AuditRequest
+from app.audit_request import AuditRequest
 from audit.reports.model import BadRow
 from corpora.readers.delimited import numbered_rows
 from corpora.readers.source import Source

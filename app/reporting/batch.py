@@ -5,9 +5,9 @@ import logging
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from app.audit_request import AuditRequest
 from app.indexing import Progress
 from app.reporting.answers_file import GivenAnswer, read_answers
-from app.requests import AuditRequest
 from audit.report import AuditReport
 from audit.reports.model import BadRow, Entry, GroundingReport, Summary, Tally
 from groundwell.errors import InvalidInputError, ModelUnavailableError, SettingsError

@@ -12,8 +12,8 @@ from app.replies import Answer
 from app.requests import ReportRequest
 from audit.reports.model import Change, Entry, GroundingReport, Summary, Tally, Unanswered
 from corpora.scope import in_force
-from corpora.store import batched
 from groundwell import Principal
+from groundwell.storage.database import batched
 from groundwell.storage.tables import documents, texts, turn_sources, turns
 from groundwell.text.terms import fold
 
@@ -120,7 +120,9 @@ def _change(answer: Answer, document: int, state: Any, text: str) -> Change:
     items = {item.id: item.source for item in answer.evidence if item.document_key == document}
     claims = answer.audit.claims if answer.audit else []
     quotes = (each.quote for claim in claims for each in claim.citations if each.evidence_id in items)
-    return Change(source=next(iter(items.values())), state=state, quotes_stand=all(quote in text for quote in quotes))
+    return Change(
+        source=next(iter(items.values()), ""), state=state, quotes_stand=all(quote in text for quote in quotes)
+    )
 
 
 def _most_asked(questions: list[str], limit: int) -> list[Unanswered]:

@@ -1,20 +1,34 @@
 """A session is a tree of snapshots. Each adds a turn to its parent, or changes what the session holds."""
 
 import json
+import sys
 import time
 import uuid
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, and_, bindparam, insert, select, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    and_,
+    bindparam,
+    case,
+    delete,
+    insert,
+    select,
+    update,
+)
 
 from app.access.visibility import rests_on_forbidden_text
 from app.sessions.history import REACH, Exchange, Recollection, worth_recalling
 from corpora.scope import Scope
 from groundwell import Principal
 from groundwell.errors import ConflictError, NotFoundError, TooLargeError
-from groundwell.storage.database import Database
+from groundwell.storage.database import Database, batched
 from groundwell.storage.tables import session_items, sessions, snapshots, turns
 
 Kind = Literal["state", "artifacts", "attachments"]
@@ -25,7 +39,6 @@ MAX_CHARACTERS: dict[Kind, int] = {"state": 100_000, "artifacts": 1_000_000, "at
 _OF_SESSION = select(snapshots).where(snapshots.c.session == bindparam("session"))
 _NEWEST = _OF_SESSION.order_by(snapshots.c.key.desc()).limit(1)
 _NAMED = _OF_SESSION.where(snapshots.c.id == bindparam("id"))
-_TREE = _OF_SESSION.with_only_columns(snapshots.c.key, snapshots.c.parent, snapshots.c.turn)
 _KEY = select(sessions.c.key).filter_by(tenant=bindparam("tenant"), owner=bindparam("owner"), id=bindparam("id"))
 _EXISTS = select(1).where(sessions.c.key == bindparam("session"))
 _TOUCH = update(sessions).where(sessions.c.key == bindparam("session")).values(updated_at=bindparam("now"))
@@ -48,7 +61,7 @@ class Sessions:
         with self._database.read() as connection:
             if (session := _key(connection, principal, session_id)) is not None:
                 leaf = self._leaf(connection, session, snapshot_id)
-                keys = turns_up_to(connection, session, leaf)[-REACH:]
+                keys = turns_up_to(connection, leaf, REACH)
                 rows = {row.key: row for row in connection.execute(_exchanges(Scope.of(principal)), {"keys": keys})}
                 exchanges = [
                     Exchange(
@@ -129,20 +142,37 @@ def snapshot_of(connection: Connection, session: int, snapshot_id: str | None) -
     return found
 
 
-def turns_up_to(connection: Connection, session: int, leaf: Snapshot | None) -> list[int]:
-    """The keys of the turns on the way to a snapshot, in order."""
-    tree = {row.key: row for row in connection.execute(_TREE, {"session": session})}
-    found, at = [], leaf.key if leaf else None
-    while at is not None:
-        found.append(tree[at].turn)
-        at = tree[at].parent
-    return [each for each in reversed(found) if each is not None]
+def turns_up_to(connection: Connection, leaf: Snapshot | None, most: int = sys.maxsize) -> list[int]:
+    """The keys of the last turns on the way to a snapshot, in order."""
+    return list(connection.scalars(_ancestry(), {"leaf": leaf.key, "most": most})) if leaf else []
+
+
+def drop_snapshots_before(connection: Connection, oldest: float) -> bool:
+    """With the items that only they hold. Whether there were any."""
+    dropping = delete(snapshots).where(snapshots.c.made_at < oldest).returning(snapshots.c.session)
+    shortened = set(connection.scalars(dropping))
+    for session in shortened:
+        left = connection.scalars(select(snapshots.c.holds).filter_by(session=session))
+        held = {key for holds in left for items in holds.values() for key in items.values()}
+        stored = connection.scalars(select(session_items.c.key).filter_by(session=session))
+        for keys in batched([key for key in stored if key not in held]):
+            connection.execute(delete(session_items).where(session_items.c.key.in_(keys)))
+    return bool(shortened)
 
 
 def texts_of(connection: Connection, keys: Mapping[str, int]) -> dict[str, str]:
     wanted = select(session_items.c.key, session_items.c.text).where(session_items.c.key.in_(keys.values()))
     texts = {row.key: row.text for row in connection.execute(wanted)}
     return {name: texts[key] for name, key in keys.items() if key in texts}
+
+
+@cache
+def _ancestry() -> Select[Any]:
+    columns, is_turn = snapshots.c["key", "parent", "turn"], case((snapshots.c.turn.is_(None), 0), else_=1)
+    way = select(*columns, is_turn.label("found")).filter_by(key=bindparam("leaf")).cte(recursive=True)
+    further = snapshots.c.key == way.c.parent, way.c.found < bindparam("most", type_=BigInteger)
+    way = way.union_all(select(*columns, way.c.found + is_turn).where(*further))
+    return select(way.c.turn).where(way.c.turn.is_not(None)).order_by(way.c.key)
 
 
 @lru_cache(maxsize=256)

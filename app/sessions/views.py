@@ -10,9 +10,9 @@ from sqlalchemy import Connection, select
 from app.access.visibility import rests_on_forbidden_text
 from app.replies import Answer, Failure, Status
 from app.sessions.store import Kind, owned_by, snapshot_of, texts_of, turns_up_to
-from corpora.store import batched
 from groundwell import Evidence, Principal
 from groundwell.errors import NotFoundError
+from groundwell.storage.database import batched
 from groundwell.storage.tables import sessions, snapshots, turns
 
 
@@ -75,7 +75,7 @@ def list_sessions(connection: Connection, principal: Principal, limit: int, offs
 def read_session(connection: Connection, principal: Principal, session_id: str, snapshot_id: str | None) -> Session:
     session = _find(connection, principal, session_id)
     leaf = snapshot_of(connection, session.key, snapshot_id)
-    items, keys = leaf.holds if leaf else {}, turns_up_to(connection, session.key, leaf)
+    items, keys = leaf.holds if leaf else {}, turns_up_to(connection, leaf)
     hidden = rests_on_forbidden_text(principal, deleted=False).label("hidden")
     columns = select(*turns.c["key", "id", "status", "error", "outline", "reply"], hidden)
     rows = {

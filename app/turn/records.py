@@ -91,7 +91,8 @@ class Records:
 def _row(request: AskRequest, world: World, opening: Opening, ended: Ended) -> dict[str, Any]:
     principal, reply = world.principal, ended.reply
     # The journal has an image's text. The image itself is kept only for as long as a model may yet see it.
-    unkept = set() if ended.outcome == "suspended" else {"images"}
+    # Of a caller's history, it has what was used.
+    unkept = {"history"} if ended.outcome == "suspended" else {"history", "images"}
     record = {
         "schema": "groundwell.turn.v1",
         "request": request.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=unkept),

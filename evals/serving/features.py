@@ -15,7 +15,7 @@ import psutil
 from rich.console import Console
 from rich.table import Table
 
-from app.cli.commands import open_service
+from app.cli.shared import open_service
 from app.indexing import Progress
 from evals.peers import GROUNDWELL, run
 from evals.serving import inputs

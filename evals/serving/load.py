@@ -19,7 +19,7 @@ from rich.table import Table
 from sqlalchemy import func, select
 
 from app.access.keys import NewKey
-from app.cli.commands import open_service
+from app.cli.shared import open_service
 from app.indexing import Progress
 from evals.latency import median_and_p95
 from evals.peers import GROUNDWELL, command, environment

@@ -1,8 +1,9 @@
 """What both tiers' databases are: transactions, named locks and migrations."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
 from sqlalchemy import Connection, Engine, exc, inspect, text
 
@@ -10,6 +11,12 @@ from groundwell.errors import GroundwellError, StorageError
 from groundwell.storage.tables import REVISION
 
 LOCK_WAIT_SECONDS = 60
+T = TypeVar("T")
+
+
+def batched(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
+    """So that no statement has too many parameters."""
+    return (items[at : at + size] for at in range(0, len(items), size))
 
 
 class TakenError(Exception):

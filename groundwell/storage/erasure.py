@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
+from groundwell.storage.database import batched
 from groundwell.storage.tables import turns
 
 Stored = dict[str, Any]
@@ -35,10 +36,13 @@ def trim_turns(connection: Connection, which: ColumnElement[bool], goes: Callabl
 
 
 def _rewrite(connection: Connection, which: ColumnElement[bool], kept: Callable[[Stored], Stored]) -> None:
-    for key in connection.scalars(select(turns.c.key).where(which)).all():
-        columns = select(turns.c.outline, turns.c.reply, turns.c.spans, turns.c.error).where(turns.c.key == key)
-        row = dict(connection.execute(columns).mappings().one())
-        bare = {"answer": None, "reply": None, "record": None, "feedback": None}
+    def rewritten(row: Stored) -> Stored:
+        bare = {"at": row["key"], "answer": None, "reply": None, "record": None, "feedback": None}
         bare_error = row["error"] and row["error"] | {"message": ""}
-        timings = {"spans": [each | {"content": {}} for each in row["spans"]], "error": bare_error}
-        connection.execute(update(turns).where(turns.c.key == key).values(bare | timings | kept(row)))
+        return bare | {"spans": [each | {"content": {}} for each in row["spans"]], "error": bare_error} | kept(row)
+
+    columns = select(*turns.c["key", "outline", "reply", "spans", "error"])
+    for keys in batched(connection.scalars(select(turns.c.key).where(which)).all()):
+        if rows := connection.execute(columns.where(turns.c.key.in_(keys))).mappings().all():
+            each_turn = update(turns).where(turns.c.key == bindparam("at"))
+            connection.execute(each_turn, [rewritten(dict(row)) for row in rows])

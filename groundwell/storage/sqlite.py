@@ -1,8 +1,9 @@
 """The embedded tier's database: one file in the home."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,6 +14,7 @@ from groundwell.errors import StorageError
 from groundwell.storage.database import LOCK_WAIT_SECONDS, Database, TakenError
 
 FILE = "groundwell.db"
+_SCRUB_WAITS_SECONDS = 0.2
 
 
 class SqliteDatabase(Database):
@@ -59,11 +61,15 @@ class SqliteDatabase(Database):
 
     def scrub(self) -> None:
         """Deleted text is overwritten in the file, but stays in its log until this empties that."""
-        with self._engine.connect() as connection:
-            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                raise StorageError(
-                    f"The text is deleted, but stays in the log of {self.name} while that is being read."
-                )
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        # It keeps writers out while it waits for readers, so it waits only briefly each time.
+        with closing(sqlite3.connect(self.name, timeout=_SCRUB_WAITS_SECONDS)) as connection:
+            while time.monotonic() < deadline:
+                with suppress(sqlite3.OperationalError):
+                    if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                        return
+                time.sleep(_SCRUB_WAITS_SECONDS)
+        raise StorageError(f"The text is deleted, but stays in the log of {self.name} while that is being read.")
 
     def _explained(self, error: exc.DBAPIError) -> StorageError | None:
         if isinstance(error, exc.IntegrityError | exc.ProgrammingError | exc.InterfaceError):

@@ -23,6 +23,9 @@ from sqlalchemy import (
 REVISION = "0001"
 """The newest migration."""
 
+VECTOR = "<f2"
+"""The elements of a stored vector, as NumPy names them: little-endian float16."""
+
 schema = MetaData()
 _Key = BigInteger().with_variant(Integer, "sqlite")
 
@@ -161,7 +164,6 @@ vectors = Table(
     Column("digest", LargeBinary, primary_key=True),
     Column("tenant", Text, primary_key=True),
     Column("fingerprint", Text, primary_key=True),
-    # Little-endian float16.
     Column("vector", LargeBinary, nullable=False),
 )
 
@@ -258,7 +260,9 @@ turns = _keyed(
     Column("record", JSON(none_as_null=True)),
     Column("spans", JSON, nullable=False),
     Index("turns_by_time", "tenant", "asked_at"),
-    Index("turns_by_owner", "tenant", "owner", "session"),
+    Index("turns_by_session", "tenant", "owner", "session"),
+    Index("turns_in_order", "tenant", "key"),
+    Index("turns_by_owner", "tenant", "owner", "key"),
 )
 
 # The prompt templates that turns were run with.
@@ -358,7 +362,6 @@ memory_vectors = Table(
     schema,
     _part_of("memory", "memories", primary_key=True),
     Column("fingerprint", Text, primary_key=True),
-    # Little-endian float16.
     Column("vector", LargeBinary, nullable=False),
 )
 

@@ -10,8 +10,9 @@ import pytest
 from app.access.keys import NewKey
 from app.archive import list_turns, read_trace, read_turn
 from app.backup import back_up, restore
-from app.requests import DocumentOptions, ReportRequest, TurnQuery
-from app.service import build_models
+from app.document_options import DocumentOptions
+from app.models import build_models
+from app.requests import ReportRequest, TurnQuery
 from app.sessions.views import read_item, read_session
 from app.settings import Settings
 from groundwell import Principal

@@ -1,13 +1,16 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import update
 
 from app.archive import read_turn
 from app.requests import ReportRequest
 from app.sessions.views import read_session
 from groundwell import Call, Principal
 from groundwell.errors import LlmUnavailableError, NotFoundError
-from tests.conftest import ADA, OPERATOR, ScriptedModel
+from groundwell.storage.tables import snapshots
+from tests.conftest import ADA, OPERATOR, ScriptedModel, eventually
 
 BO = Principal(user="bo")
 
@@ -120,3 +123,48 @@ def test_turns_are_kept_until_their_period_ends(shop):
     shop.ask("Is Zanzibar far?", principal=ADA, session_id="s")
     assert [shop.open(sessions={"retention_days": days}).eraser.expired() for days in (None, 1, 1e-9)] == [0, 0, 1]
     assert (b"Zanzibar" in shop.stored_bytes(), report(shop).summary.answers) == (False, 0)
+
+
+def test_a_purge_reaches_an_answer_that_came_back_as_history(shop):
+    shop.index({"vault.md": "The vault's code word is xylophone."})
+    asked = "What is the vault's code word?"
+    said = f"{shop.ask(asked, principal=ADA).answer}\n\nSources: vault.md"
+    history = [{"role": "user", "content": f"{asked}\n"}, {"role": "assistant", "content": said}]
+    shop.index({"hours.md": "The pool opens at noon."}, path=shop.root / "other", collection="other")
+    echoing, apart = (
+        shop.ask("When does the pool open?", principal=ADA, collection="other", history=each) for each in (history, [])
+    )
+    shop.service.delete_document(OPERATOR, "default", "vault.md", purge=True)
+    assert b"xylophon" not in shop.stored_bytes()
+    with shop.service.database.read() as connection:
+        kept = [read_turn(connection, ADA, each.turn_id) for each in (echoing, apart)]
+    assert [(each.answer, len(each.drafts)) for each in kept] == [(apart.answer, 0), (apart.answer, 1)]
+
+
+def test_a_replaced_attachment_ends_with_its_period_in_a_session_that_goes_on(shop):
+    def attach(name, text):
+        shop.service.sessions.change(ADA, "s", "attachments", name, lambda _: text)
+
+    attach("a", "Zanzibar is far.")
+    attach("b", "Tahiti is further.")
+    with shop.service.database.write() as connection:
+        connection.execute(update(snapshots).values(made_at=0))
+    attach("a", None)
+    shop.open(sessions={"retention_days": 1}).eraser.expired()
+    assert [word in shop.stored_bytes() for word in (b"Zanzibar", b"Tahiti")] == [False, True]
+    assert "further" in shop.ask("Is Tahiti further?", principal=ADA, session_id="s").answer
+
+
+@pytest.mark.embedded
+def test_an_erasure_that_waits_for_a_reader_lets_others_write(shop):
+    database = shop.service.database
+    with ThreadPoolExecutor() as threads:
+        with database.read() as connection:
+            connection.execute(snapshots.select())
+            shop.ask("Is Zanzibar far?", principal=ADA)
+            erasing = threads.submit(shop.service.eraser.user, "default", "ada")
+            eventually(lambda: not shop.service.report(ReportRequest(), OPERATOR).unanswered)
+            shop.service.sessions.patch_state(BO, "s", {"a": 1})
+            assert not erasing.done()
+        assert erasing.result() == 1
+    assert b"Zanzibar" not in shop.stored_bytes()

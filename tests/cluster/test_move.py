@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 from sqlalchemy import text, update
 
-from app.requests import DocumentOptions
+from app.document_options import DocumentOptions
 from corpora.document import Document
 from groundwell import Principal
 from groundwell.storage.tables import approvals, schema

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from app.requests import AuditRequest
+from app.audit_request import AuditRequest
 from audit.verifier.calibration import read_calibration
 from audit.verifier.meaning import Reader
 from evals.audit.fitting import examples_of, fit

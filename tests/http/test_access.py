@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from starlette.exceptions import HTTPException
 
 from app.access import oidc
-from app.access.rates import Rates
+from app.access.rates import RateLimiter
 from app.http import gate
 from app.http.admission import Admission
 from app.http.options import HttpServerOptions
@@ -174,7 +174,7 @@ def test_each_key_has_its_own_rate(site):
 @given(st.integers(1, 20), st.lists(st.floats(0, 30), max_size=80))
 def test_nobody_gets_more_than_a_burst_and_their_rate_and_waiting_as_told_works(rate, gaps):
     now = [0.0]
-    rates = Rates(lambda: now[0])
+    rates = RateLimiter(lambda: now[0])
     for served, gap in enumerate(gaps, start=1):
         now[0] += gap
         try:

@@ -17,6 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 from app.http.openapi import EXAMPLES
 from app.protocols.plain import plain
 from app.replies import Answer
+from groundwell.errors import LlmUnavailableError
 from tests.conftest import ScriptedModel, Site, eventually
 from tests.http.conftest import bearer, client_of, key_for
 
@@ -93,6 +94,16 @@ def test_a_rejection_is_a_plain_message_without_its_draft(shop, stream):
         True,
         True,
         False,
+    )
+
+
+def test_a_chat_client_is_told_not_to_run_a_failed_turn_again(shop):
+    with client_of(shop.open(ScriptedModel(LlmUnavailableError("Down.")))) as client:
+        reply = client.post("/v1/chat/completions", json={"model": "default", "messages": said(QUESTION)})
+    assert (reply.status_code, reply.headers["x-should-retry"], reply.json()["error"]["message"]) == (
+        503,
+        "false",
+        "Down.",
     )
 
 

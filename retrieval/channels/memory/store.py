@@ -14,7 +14,7 @@ from groundwell import Principal
 from groundwell.errors import ForbiddenError, InvalidInputError, NotFoundError, TooLargeError
 from groundwell.storage.database import Database
 from groundwell.storage.erasure import erase_turns, trim_turns
-from groundwell.storage.tables import memories, memory_vectors, turn_memories, turns
+from groundwell.storage.tables import VECTOR, memories, memory_vectors, turn_memories, turns
 from groundwell.text.language import language_of
 from groundwell.text.terms import words
 from inference.models import Models
@@ -99,7 +99,7 @@ class Memories:
         with self._database.read() as connection:
             vectors = {row.id: row.vector for row in connection.execute(stored)}
         if new := [each for each in held if each.id not in vectors]:
-            embedded = encoder.embed_passages([as_a_state(each.text) for each in new]).astype("<f2")
+            embedded = encoder.embed_passages([as_a_state(each.text) for each in new]).astype(VECTOR)
             vectors |= {each.id: vector.tobytes() for each, vector in zip(new, embedded, strict=True)}
             lacking = select(memories.c.key, memories.c.id).where(
                 memories.c.id.in_([each.id for each in new]),
@@ -109,7 +109,7 @@ class Memories:
                 for key, memory_id in connection.execute(lacking).all():
                     row = {"memory": key, "fingerprint": encoder.fingerprint, "vector": vectors[memory_id]}
                     connection.execute(insert(memory_vectors), row)
-        return np.stack([np.frombuffer(vectors[each.id], "<f2") for each in held]).astype(np.float32)
+        return np.stack([np.frombuffer(vectors[each.id], VECTOR) for each in held]).astype(np.float32)
 
 
 def erase_memories(connection: Connection, which: ColumnElement[bool]) -> None:

@@ -127,7 +127,9 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_turns_asked_at"), "turns", ["asked_at"], unique=False)
     op.create_index(op.f("ix_turns_trace_id"), "turns", ["trace_id"], unique=False)
-    op.create_index("turns_by_owner", "turns", ["tenant", "owner", "session"], unique=False)
+    op.create_index("turns_by_owner", "turns", ["tenant", "owner", "key"], unique=False)
+    op.create_index("turns_by_session", "turns", ["tenant", "owner", "session"], unique=False)
+    op.create_index("turns_in_order", "turns", ["tenant", "key"], unique=False)
     op.create_index("turns_by_time", "turns", ["tenant", "asked_at"], unique=False)
     op.create_table(
         "vectors",
