@@ -15,7 +15,7 @@ from groundwell.text.segments import Segment, Span, heading_of, is_qualifier, le
 from inference.encoders import SentenceEncoder
 from inference.model import Model
 
-_VERSION = 1
+_VERSION = 2
 _FEWEST_ROWS = 4
 _WIDEST_CHUNK = 600
 """In tokens, as is the next."""
@@ -26,6 +26,7 @@ _LONGEST_WORD = 100
 _WORDS_KEPT = 200_000
 _SHORT_CODE = 400
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_FENCE = re.compile(r"(?:`{3,20}|~{3,20})\w{0,20}")
 _RULE = re.compile(r"^[ \t]*+\|[ \t|:-]*+$", re.MULTILINE)
 _LINK_TARGET = re.compile(r"\]\([^()\s]*+\)")
 
@@ -41,7 +42,7 @@ class _Table(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    """`text` is the span of the document, after its table's caption and header if it starts amid the rows."""
+    """`text` is the span of the document. One that starts amid a table or code begins with what opens that."""
 
     start: int
     end: int
@@ -117,8 +118,7 @@ class Chunker:
             tables = _tables(text, section)
             start = 0
             while start < len(pieces):
-                header = pieces[start][0].header
-                opening = f"{tables[header].opening}\n" if header else ""
+                opening = _opening(text, pieces[start][0], tables)
                 end = _cut(text, pieces, start, room - (size(opening) if opening else 0))
                 run = [piece for piece, _ in pieces[start:end]]
                 span = Span(run[0].span.start, run[-1].span.end)
@@ -152,6 +152,14 @@ def _tables(text: str, section: list[Segment]) -> dict[Span, _Table]:
         elif part.header:
             tables[part.header].rows.append(part.span.start)
     return tables
+
+
+def _opening(text: str, first: Segment, tables: dict[Span, _Table]) -> str:
+    """Without its fence, code would read as prose, and the prose after it as code."""
+    if first.header:
+        return f"{tables[first.header].opening}\n"
+    fence = _FENCE.match(text, first.block) if first.kind == "code" and first.span.start > first.block else None
+    return f"{fence[0]}\n" if fence else ""
 
 
 def _rows(run: list[Segment], tables: dict[Span, _Table]) -> Rows | None:
@@ -218,6 +226,6 @@ def _cut(text: str, pieces: list[_Piece], start: int, room: int) -> int:
 
 def _may_part(text: str, before: Segment, after: Segment) -> bool:
     if before.kind == after.kind == "code":
-        return True
+        return before.block != after.block or not any(_FENCE.match(text, each.span.start) for each in (before, after))
     opens = before.kind in ("heading", "header") or leads_in(before.span.of(text))
     return not opens and not is_qualifier(after.span.of(text))

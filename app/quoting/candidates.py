@@ -7,6 +7,7 @@ from functools import cached_property
 
 from audit.claims import escape_markers
 from audit.short_answers import leading_polarity
+from audit.structure import open_fence
 from groundwell import Evidence
 from groundwell.text.outline import Outline
 from groundwell.text.segments import Span
@@ -95,6 +96,8 @@ class Candidate:
                 gap = "\n\n"
             quotation += gap + (re.sub(r"\s*\n\s*", " ", said) if part.kind == "sentence" else said)
             previous = at
+        if fence := open_fence(quotation):  # The chunk ends amid the code.
+            quotation += f"\n{fence}"
         gap = " " if parts[max(chosen)].kind == "sentence" else "\n\n"
         return f"{escape_markers(quotation)}{gap}[{self.evidence.id}]"
 

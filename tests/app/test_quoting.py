@@ -108,3 +108,12 @@ def test_a_quotation_passes_the_audit_without_a_model(text):
         quotation = candidate.quotation(candidate.quoted("Lyon passport"))
         report = asyncio.run(Auditor(None, AuditOptions()).begin().check(Case(quotation, [evidence], must_cite=True)))
         assert report.passed, (quotation, report)
+
+
+def test_code_that_a_chunk_cuts_off_is_quoted_with_its_fence_closed(site):
+    lines = [f"int filler{at} = {at};" for at in range(150)]
+    lines[75] = "open_the_vault(key); // opens the vault with a key"
+    site.index({"vault.md": "\n".join(["```cpp", *lines, "```"])})
+    answer = site.ask("How do I open the vault with a key?")
+    assert (answer.answer[:7], answer.answer[-9:]) == ("```cpp\n", "\n```\n\n[1]")
+    assert [each.decided_by for each in answer.audit.claims] == ["facts"]

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from corpora.chunking import Chunker, embedded_text
 from corpora.document import Document
 from groundwell.evidence import Rows
+from groundwell.text.segments import segments
 
 BLOCKS = [
     "# One",
@@ -47,6 +48,16 @@ def test_every_part_of_a_long_table_has_the_header(encoder):
     chunks = chunks_of(encoder, text)
     assert 2 < len(chunks) < 20
     assert all(chunk.text.startswith(header) and chunk.text.endswith(text[chunk.start : chunk.end]) for chunk in chunks)
+
+
+def test_every_part_of_a_long_code_block_reads_as_code_and_what_follows_as_prose(encoder):
+    for length in range(100, 125):
+        text = "```cpp\n" + "int a = 1;\n" * length + "```\n\nIt sets a."
+        parts = [
+            (each.kind, each.span.of(chunk.text)) for chunk in chunks_of(encoder, text) for each in segments(chunk.text)
+        ]
+        assert parts.pop() == ("sentence", "It sets a.")
+        assert {(kind, said[:11]) for kind, said in parts} == {("code", "```cpp\nint ")}
 
 
 def test_a_chunk_knows_which_rows_it_holds_and_wide_rows_are_not_cut_one_to_a_chunk(encoder):
