@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
-from sqlalchemy import ColumnElement, Connection, and_, exists, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, select
 
 from corpora.validity import SUPERSEDES
 from groundwell import Principal
@@ -150,8 +150,10 @@ def _matches(name: str, condition: Condition) -> ColumnElement[bool]:
         text, number = label_of(value)
         if text and operator in ("<=", ">") and _DAY.fullmatch(text):
             text += "~"  # After every time of that day.
-        either = ((labels.c.text, text), (labels.c.number, number))
-        return or_(*(column.bool_op(operator)(wanted) for column, wanted in either if wanted is not None))
+        as_text, as_number = labels.c.text.bool_op(operator), labels.c.number.bool_op(operator)
+        if text is None or number is None:
+            return as_number(number) if text is None else as_text(text)
+        return or_(as_number(number), and_(labels.c.number.is_(None), as_text(text)))
 
     bounds = {">": condition.gt, ">=": condition.gte, "<": condition.lt, "<=": condition.lte}
     tests = [compare(operator, bound) for operator, bound in bounds.items() if bound is not None]
@@ -159,5 +161,6 @@ def _matches(name: str, condition: Condition) -> ColumnElement[bool]:
         wanted = [label_of(value) for value in condition.any_of]
         texts = labels.c.text.in_([text for text, _ in wanted if text is not None])
         numbers = labels.c.number.in_([number for _, number in wanted if number is not None])
-        tests.append(or_(texts, numbers))
+        days = [text for text, _ in wanted if text and _DAY.fullmatch(text)]
+        tests.append(or_(texts, numbers, *([func.substr(labels.c.text, 1, 10).in_(days)] if days else [])))
     return and_(labels.c.name == name, *tests)

@@ -130,7 +130,16 @@ def test_filters(site):
 
 
 def test_a_number_may_be_given_as_text_and_a_day_takes_in_its_times(site):
-    row = {"id": "a", "text": "Policy.", "metadata": {"year": 2025, "at": "2025-03-01T10:00:00"}}
+    row = {"id": "a", "text": "Policy.", "metadata": {"year": 2025, "floor": "9", "at": "2025-03-01T10:00:00"}}
     site.index({"a.jsonl": [row]}, embedder="ngram")
     kept = [{"year": "2025"}, {"year": {"gte": "2025"}}, {"at": {"lte": "2025-03-01"}}, {"at": {"gt": "2025-03-01"}}]
     assert [site.found("policy", filter=each) for each in kept] == [["a"], ["a"], ["a"], []]
+    for conditions, expected in [
+        ({"at": "2025-03-01"}, ["a"]),
+        ({"at": ["2025-02-28", "2025-03-02"]}, []),
+        ({"at": {"gte": "2025"}}, ["a"]),
+        ({"floor": {"gte": "10"}}, []),
+        ({"floor": {"gt": "8.5", "lt": "10"}}, ["a"]),
+        ({"floor": {"lt": "9.0"}}, []),
+    ]:
+        assert site.found("policy", filter=conditions) == expected
