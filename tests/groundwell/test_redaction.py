@@ -26,6 +26,21 @@ from groundwell.text.shortening import shortened
         ("in ", r"C:\Users\ada\a.txt", ""),
         ("", 'Traceback (most recent call last):\n  File "a.py", line 1\n    f()', "\nKeyError"),
         ("NullPointerException", "\n\tat a.B.c(B.java:12)\n\tat a.B.d(B.java:9)", ""),
+        ("NullPointerException", "\r\n\tat a.B.c(B.java:12)", "\r\n"),
+        ("", 'Traceback (most recent call last):\r\n  File "a.py", line 1', "\r\nKeyError"),
+        ("password: ", "hunter2", " next"),
+        ("password   =\t", "hunter", ""),
+        ('password="', "it's " * 200, '" next'),
+        ('sent {"password": "', r"a\"b", '"}'),
+        (r"sent {\"password\": \"", "two words", r"\"}"),
+        ("redis://", ":hunter2", "@db"),
+        ("postgresql://", "ada@corp:hun@ter2", "@db/shop"),
+        ("BEARER ", "abc123.def456", ""),
+        ("Authorization: Token ", "abc123def456", ""),
+        ("Cookie: ", "theme=dark; sid=hunter", "\nHost: a"),
+        ("密钥", "sk-proj-abcDEF0123456789xyz", "已失效"),
+        ("路径", "/home/ada/main.py", ""),
+        ('{"', "/home/ada/main.py", '": 1, "b": "c"}'),
     ],
 )
 def test_what_is_taken_out(before, secret, after):
@@ -51,6 +66,11 @@ def test_all_that_stands_under_a_secret_name_goes():
     assert "7" not in str(
         redacted({"password": 1237, "token": ["a7"], "credentials": {"value": "7"}, "api_keys": ["7"]})
     )
+
+
+def test_a_secret_does_not_hide_behind_a_repeated_name():
+    assert redacted_text('{"a": {"password": "hunter"}, "a": 1}') == '{"a": 1}'
+    assert redacted_text('{"a": 2, "a": 1}') == '{"a": 2, "a": 1}'
 
 
 def test_by_name_and_by_length():
