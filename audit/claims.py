@@ -125,8 +125,9 @@ def _with_question(claims: list[Claim], plain: str, question: str) -> list[Claim
         if not words(remainder):
             return [replace(verdict, short=first.written), *rest] if question or not rest else claims
         if question:
-            end = plain.find(first.written[:length].strip()[-1], *first.span) + 1 or first.span.start
-            explanation = replace(first, span=trimmed(plain, end, first.span.end), written=remainder)
+            end = plain.find(first.written[:length].strip()[-1], *first.span) + 1 or first.span.end
+            own = trimmed(plain, end, first.span.end) if end < first.span.end else first.span
+            explanation = replace(first, span=own, written=remainder)
             return [replace(verdict, span=Span(first.span.start, end), reason=remainder), explanation, *rest]
     elif not rest and (statement := restated(question, first.statement)):
         return [replace(first, written=statement, short=first.statement)]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import lru_cache, partial
 from itertools import combinations, permutations
 from statistics import fmean
 
@@ -59,10 +60,7 @@ def comes_to(value: Value, result: float) -> bool:
 
 def _results(value: Value, claim: str, operands: list[Value], named: Sequence[Value]) -> Iterator[float]:
     """A product or a rate needs its second operand `named`, or any two figures might excuse a wrong one."""
-
-    def says(cue: str) -> bool:
-        return re.search(cue, claim, re.IGNORECASE) is not None
-
+    says = partial(_says, claim)
     alike, percent = ([step for cue, step in steps if says(cue)] for steps in (_STEPS, _PERCENT_STEPS))
     for first, second in permutations(operands, 2):
         a, b, count = first.amount or 1.0, second.amount or 1.0, second.figure or 1.0
@@ -85,6 +83,11 @@ def _results(value: Value, claim: str, operands: list[Value], named: Sequence[Va
                 yield a / count
     for three in combinations([each.amount or 0.0 for each in operands if each.dimension == value.dimension], 3):
         yield from (function(three) for cue, function in ((SUM, sum), (MEAN, fmean)) if says(cue))
+
+
+@lru_cache(maxsize=16)  # Each is asked for every pair of operands, of every value in the claim.
+def _says(claim: str, cue: str) -> bool:
+    return re.search(cue, claim, re.IGNORECASE) is not None
 
 
 def _later_days(values: Sequence[Value]) -> Iterator[Value]:

@@ -14,7 +14,7 @@ from audit.facts.outcome import Facts, mismatch
 from audit.facts.value import PERIOD, Value
 from audit.facts.values import ROUGHLY, values_in
 from audit.remarks import admits_a_conflict
-from audit.statements import clause_around
+from audit.statements import Statement, clause_around
 from groundwell.text.segments import Span
 from groundwell.text.terms import has_cjk
 
@@ -48,6 +48,14 @@ class ValueCheck:
     def _claimed(self) -> list[Value]:
         return [value for value in self.claim.values if not value.weak]
 
+    @cached_property
+    def _closest(self) -> list[Statement]:
+        return self.evidence.closest(self.claim.statement, 3)
+
+    @cached_property
+    def _admits_a_conflict(self) -> bool:
+        return admits_a_conflict(self.claim.statement)
+
     def _check(self, value: Value) -> None:
         mentions = self._mentions(value)
         agreeing = [each for each in mentions if each.agrees]
@@ -79,7 +87,7 @@ class ValueCheck:
 
     def _better_placed(self, value: Value, rivals: list[Mention], agreeing: list[Mention]) -> list[Mention]:
         """A value that the claim names in the same breath, as in "from 200 to 230", is no rival."""
-        if value.kind == "identifier" or admits_a_conflict(self.claim.statement):
+        if value.kind == "identifier" or self._admits_a_conflict:
             return []
         best = list({each.nearness: each for each in agreeing}.values())
         better = [rival for rival in rivals if all(rival.outranks(each) for each in best)]
@@ -110,7 +118,7 @@ class ValueCheck:
             *(each for each in self._stated if each is not value),
             *(each for each in values_in(self.question) if each.amount != value.amount),
         ]
-        if not follows(value, text, self.evidence.closest(text, 3), known, self.now):
+        if not follows(value, text, self._closest, known, self.now):
             return False
         self.facts.spellings[value.span] = _SOME[value.kind == "date"][has_cjk(text)]
         return True

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from audit.dossier import Dossier
 from audit.facts.outcome import Facts
@@ -23,6 +23,7 @@ _SCOPE_END = re.compile(
     r"|, and(?= (?:\S+ ){1,2}is\b)",
     re.IGNORECASE,
 )
+_AFTER_A_NAME = re.compile(r"""^["'`]?:+""")
 _CONTRAST = re.compile(r";|\b(?:but|although|while)\b")
 _DENIED_BEFORE = re.compile(
     r"\b(?:not(?! only)|no|never|cannot|neither|nor|without|lack\w*|absence|rather than"
@@ -46,6 +47,7 @@ _NOT_KNOWN = re.compile(
 def check_flags(claim: str, evidence: Dossier, facts: Facts) -> None:
     """Prose in the evidence that names the same thing may be what the claim rests on, so then it is only doubted."""
     terms = set(content_terms(claim))
+    closest, is_ambiguous = cache(partial(evidence.closest, claim, 1)), cache(partial(_is_ambiguous, terms, evidence))
     for rows in evidence.tables:
         for cells in _flags(rows, terms).values():
             field, row = cells[0]
@@ -53,14 +55,16 @@ def check_flags(claim: str, evidence: Dossier, facts: Facts) -> None:
             if not (span := _named_at(claim, own)):
                 continue
             scope_before = _SCOPE_END.split(claim[: span.start])[-1]
-            scope_after = _SCOPE_END.split(claim[span.end :].lstrip(":"))[0]
+            scope_after = _SCOPE_END.split(_AFTER_A_NAME.sub("", claim[span.end :]))[0]
             if _NOT_KNOWN.search(_CONTRAST.split(claim[: span.start])[-1] + _CONTRAST.split(claim[span.end :])[0]):
                 facts.hints["flags_agreed"] += field.value == UNKNOWN
                 continue
             affirmed = not _DENIED_BEFORE.search(scope_before) and not _DENIED_AFTER.search(scope_after)
             if any(truth_of(each.value) == affirmed for each, _ in cells):
                 facts.hints["flags_agreed"] += 1
-            elif _is_ambiguous(own, field, row, claim, evidence):
+            elif any(each.evidence is not row.evidence and each.table != row.table for each in closest()) or (
+                is_ambiguous(tuple(own), field.parent, row.evidence.id)
+            ):
                 facts.hints["flags_doubted"] += 1
             elif field.value == UNKNOWN:
                 message = f"The evidence leaves “{field.key}” empty."
@@ -109,7 +113,7 @@ def _named_at(claim: str, words: list[str]) -> Span | None:
     """Where the name's words stand together, joined or apart: "take out", "takeout", "take-out"."""
     if has_cjk("".join(words)):
         found = re.search(re.escape("".join(words).removeprefix("是否").lstrip("有已")), claim)
-        return Span(*found.span()) if found else None
+        return Span(*found.span()) if found and found[0] else None
     wanted = {"".join(stem(word, "en") for word in words), stem("".join(words), "en")}
     spans = [each for each in _WORD.finditer(claim) if each[0].lower() not in STOP_WORDS]
     for at, first in enumerate(spans):
@@ -120,18 +124,14 @@ def _named_at(claim: str, words: list[str]) -> Span | None:
     return None
 
 
-def _is_ambiguous(own: list[str], field: Field, row: Statement, claim: str, evidence: Dossier) -> bool:
+def _is_ambiguous(terms: set[str], evidence: Dossier, own: tuple[str, ...], parent: str, source: int) -> bool:
     """The name may mean something else: prose or another cell has it, or it is "lot" and "parking" is not said."""
-    wanted, terms = set(content_terms(" ".join(own))), set(content_terms(claim))
-    if any(each.evidence is not row.evidence and each.table != row.table for each in evidence.closest(claim, 1)):
+    wanted, lacks_parent = set(content_terms(" ".join(own))), terms.isdisjoint(content_terms(parent))
+    if len("".join(own)) <= 3 and parent and lacks_parent:
         return True
-    if len("".join(own)) <= 3 and field.parent and terms.isdisjoint(content_terms(field.parent)):
-        return True
-    for statement in (each for each in evidence.all if each.evidence is row.evidence):
+    for statement in (each for each in evidence.all if each.evidence.id == source):
         if wanted <= statement.terms or "".join(own) in statement.terms:
             cells = " ".join(each.value for each in statement.fields)
-            if not statement.table or (
-                wanted <= set(content_terms(cells)) and terms.isdisjoint(content_terms(field.parent))
-            ):
+            if not statement.table or (wanted <= set(content_terms(cells)) and lacks_parent):
                 return True
     return False

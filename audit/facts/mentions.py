@@ -22,7 +22,7 @@ CLAUSE, _SENTENCE, _NEARBY = 3, 2, 1
 _LOSS = re.compile(r"\b(?:loss|lost|deficit|negative|minus|below zero|fell|declined?)\b|亏|零下|下降", re.IGNORECASE)
 _FEW = 200
 _DECLARED_SCALE = re.compile(
-    r"(?:\bin |[(（$€£]|USD |EUR |单位[:：]) ?(thousand|[mb]illion|百万|[千万亿])", re.IGNORECASE
+    r"(?:\bin |[(（$€£]|USD |EUR |单位[:：]) ?((?a:thousand|[mb]illion)|百万|[千万亿])", re.IGNORECASE
 )
 
 
@@ -72,9 +72,8 @@ def _mentions(value: Value, claim: Claim, evidence: Dossier, statements: Sequenc
     around = dict.fromkeys(content_terms(f"{subject} {clause_around(claim.statement, value.span)}"))
     # Most pairs of Chinese characters that the evidence lacks are no words.
     own = [term for term in around if term in evidence.holders or len(term) == 1 or not has_cjk(term)]
-    wider = sorted(set(content_terms(first_clause(claim.statement))) - set(own) - set(content_terms(value.text)))
-    said = fold(" ".join([claim.statement, *claim.contexts]))
-    is_a_loss = _LOSS.search(claim.statement) is not None
+    opening, said, is_a_loss = _reading(claim)
+    wider = sorted(opening - set(own) - set(content_terms(value.text)))
     for statement in statements:
         for stated in statement.values:
             agrees = _agrees(value, stated, statement) or (is_a_loss and _agrees(value, _unsigned(stated), statement))
@@ -84,8 +83,24 @@ def _mentions(value: Value, claim: Claim, evidence: Dossier, statements: Sequenc
                 fit = sum(near >= _SENTENCE for near in nearness) / (len(own) or 1)
                 fits_best = all(near or term not in evidence.holders for term, near in zip(own, nearness, strict=True))
                 nearness += [_nearness(term, statement) for term in wider]
-                same_model = all(variant.casefold() in said for variant in _VARIANT.findall(statement.text))
+                same_model = all(variant in said for variant in _variants(statement.text))
                 yield Mention(stated, statement, (*nearness, same_model), fit, fits_best, agrees)
+
+
+@lru_cache(maxsize=8)  # Each of the claim's values needs it.
+def _reading(claim: Claim) -> tuple[frozenset[str], str, bool]:
+    """The terms of its first clause, all that it says with its contexts, and whether it speaks of a loss."""
+    text = claim.statement
+    return (
+        frozenset(content_terms(first_clause(text))),
+        fold(" ".join([text, *claim.contexts])),
+        bool(_LOSS.search(text)),
+    )
+
+
+@lru_cache(maxsize=8)  # Each of the statement's values needs it.
+def _variants(text: str) -> frozenset[str]:
+    return frozenset(each.casefold() for each in _VARIANT.findall(text))
 
 
 def _unsigned(stated: Value) -> Value:

@@ -85,8 +85,8 @@ def _times(text: str) -> Iterator[Value]:
         if match["end"] and hour <= 12:  # "5 to 9 pm" starts in the same half of the day, and "11 to 2 pm" does not.
             hour = hour % 12 + 12 * ((match["end_ap"].lower() == "p") == (hour % 12 <= int(match["end"]) % 12))
         elif (match["ap"] or match["zh"]) and hour <= 12:
-            late = (
-                match["ap"] in ("p", "P") or match["zh"] in ("下午", "晚上") or (match["zh"] == "中午" and hour != 11)
+            late = match["ap"] in ("p", "P") or (
+                match["zh"] in ("中午", "下午", "晚上") and (match["zh"], hour) not in (("中午", 11), ("晚上", 12))
             )
             hour = hour % 12 + 12 * late
         yield Value("time", Span(*match.span()), hour % 24 * 60 + minute, "clock", figure=None if minute else written)

@@ -24,7 +24,8 @@ SCALES = {
 }  # fmt: skip
 
 _DECIMAL_COMMA = r"(?<![\d,])(?:\d{1,3}(?:\.\d{3}){1,9}|\d{1,9}),\d\d?(?![\d]|,\d)"
-DIGITS = rf"(?:{_DECIMAL_COMMA}|(?:\d{{1,3}}(?:,\d{{3}}(?!\d)){{1,9}}|\d{{1,30}})(?:\.\d{{1,30}})?)"
+_BARE_POINT = r"(?<![^\s(:<>=≤≥~$€£−-])\.\d{1,30}(?!\d|\.\d)"
+DIGITS = rf"(?:{_DECIMAL_COMMA}|{_BARE_POINT}|(?:\d{{1,3}}(?:,\d{{3}}(?!\d)){{1,9}}|\d{{1,30}})(?:\.\d{{1,30}})?)"
 CHINESE = "[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,24}(?:点[零〇一二三四五六七八九]{1,12})?"
 WORDS = (
     rf"(?<![a-z])(?:(?:{_SMALL}|a(?=[ ](?:{_LARGE})))"
@@ -44,7 +45,7 @@ def parse_numeral(text: str) -> float | None:
     """The number that a match of `DIGITS`, `WORDS` or `CHINESE` stands for; None if it is ill-formed."""
     text = text.lower()
     try:
-        if text[0].isdecimal():
+        if text[-1].isdecimal():
             return float(plain_digits(text))
         if text.isascii():
             return float(_OTHER_WORDS.get(text) or text2num(re.sub("^a ", "one ", text), "en"))

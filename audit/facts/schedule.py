@@ -1,6 +1,7 @@
 """Checks days of the week, and the times that are said of them."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
@@ -85,9 +86,8 @@ def _timetable(text: str, days: Sequence[_Days], values: Sequence[Value]) -> dic
     """A run of times goes with the days that it is "on", or else with those before it. A later run overrides."""
     parts: list[_Days | Value] = [*days, *(each for each in values if each.kind == "time")]
     parts.sort(key=lambda each: each.span)
-    runs = [
-        list(run) for _, run in groupby(parts, lambda each: (type(each), len(_WHILE.findall(text, 0, each.span.start))))
-    ]
+    turns = [each.end() for each in _WHILE.finditer(text)]
+    runs = [list(run) for _, run in groupby(parts, lambda each: (type(each), bisect_right(turns, each.span.start)))]
     table: dict[int, list[Value]] = {}
     for at, run in enumerate(runs):
         if times := [each for each in run if isinstance(each, Value)]:

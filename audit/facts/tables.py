@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import cache
 from statistics import fmean
 
 from audit.claims import Claim
@@ -86,7 +87,8 @@ def _meant(columns: dict[str, dict[Statement, float]], text: str) -> dict[str, d
     """Those whose names have most of the claim's words. "Cheapest" is said of a price."""
     terms = set(content_terms(text + " price cost rate fee" * bool(re.search("(?i)cheap|expensive", text))))
     shared = {name: len(terms.intersection(content_terms(name))) for name in columns}
-    return {name: column for name, column in columns.items() if shared[name] == max(shared.values())}
+    most = max(shared.values(), default=0)
+    return {name: column for name, column in columns.items() if shared[name] == most}
 
 
 def _is_whole(rows: list[Statement]) -> bool:
@@ -116,11 +118,11 @@ def _settle_aggregates(claim: Claim, rows: list[Statement], named: list[Cell], f
     values = [each for each in claim.values if each.amount is not None and not each.weak and each.kind != "time"]
     if not values or len(rows) < 2:
         return False
-    groups = [
-        [row for row, field in named if (field.name, field.value) == each]
-        for each in {(field.name, field.value) for _, field in named}
-    ]
-    groups = [*groups, [row for row, _ in named]] if named else [rows]
+    by_cell = defaultdict(list)
+    for row, field in named:
+        by_cell[field.name, field.value].append(row)
+    groups = [*by_cell.values(), [row for row, _ in named]] if named else [rows]
+    measured = cache(lambda: set(content_terms(" ".join(_columns(rows)))))
     results: list[float] = []
     for cue, function in ((SUM, sum), (MEAN, fmean)):
         for column in _meant(_columns(rows), text).values() if re.search(cue, text, re.IGNORECASE) else ():
@@ -137,11 +139,11 @@ def _settle_aggregates(claim: Claim, rows: list[Statement], named: list[Cell], f
         else []
     )
     for value in values:
-        if value.amount == len(rows) and re.search(r"(?i)\b(?:the|all) $", text[: value.span.start]):
+        if value.amount == len(rows) and re.search(r"(?i)\b(?:the|all) $", text[: value.span.start][-5:]):
             facts.spellings[value.span] = "listed"
             found = True
         elif any(comes_to(value, each) for each in results) or (
-            value.amount in counts and _counts_rows(value, text, rows)
+            value.amount in counts and _counts_rows(value, text, measured())
         ):
             facts.spellings[value.span] = "一些" if has_cjk(text) else "some"
             facts.hints["values_derived"] += 1
@@ -150,7 +152,7 @@ def _settle_aggregates(claim: Claim, rows: list[Statement], named: list[Cell], f
             len(groups) == 2
             and len(groups[0]) > 1
             and value.amount in range(len(rows) + 1)
-            and _counts_rows(value, text, rows)
+            and _counts_rows(value, text, measured())
             and not _is_in(value, rows)
             and _is_whole(rows)
             and not is_negated(text)
@@ -164,10 +166,10 @@ def _is_in(value: Value, rows: list[Statement]) -> bool:
     return any(value.agrees_with(each) for row in rows for each in row.values)
 
 
-def _counts_rows(value: Value, text: str, rows: list[Statement]) -> bool:
+def _counts_rows(value: Value, text: str, measured: set[str]) -> bool:
     """ "2 sites" may be the rows, but "2 seats" is a figure if a column holds the seats."""
     counted = content_terms(text[value.span.end :])[:1]
-    return value.kind == "number" and not set(counted).intersection(content_terms(" ".join(_columns(rows))))
+    return value.kind == "number" and measured.isdisjoint(counted)
 
 
 def _check_ranking(text: str, rows: list[Statement], named: list[Cell], facts: Facts) -> None:

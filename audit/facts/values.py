@@ -26,7 +26,8 @@ _CURRENCY = any_of([name for name, unit in UNITS.items() if unit.kind == "money"
 _UNIT = rf"(?:{any_of(list(UNITS))})(?![a-z])"
 _NUMERAL = rf"{DIGITS}|{WORDS}|{CHINESE}|\ban?(?= (?:minute|hour|day|week|month|year|decade|century)\b)"
 _AMOUNT = re.compile(
-    rf"(?P<minus>(?<![^\s(:|为到至])[-−](?=[\d$€£]))?(?:(?<![a-z])(?P<before>{_CURRENCY}) *)?(?P<numeral>{_NUMERAL})"
+    rf"(?P<minus>(?<![^\s(:|为到至])[-−](?=[\d$€£]|\.\d))?(?:(?<![a-z])(?P<before>{_CURRENCY}) *)?"
+    rf"(?P<inner_minus>(?(before)(?<=[$€£])[-−]|(?!)))?(?P<numeral>{_NUMERAL})"
     r"(?P<rank>(?:st|nd|rd|th)\b)?(?P<more>[多余](?=[万亿千]))?"
     rf"(?:[ -]?(?P<scale>{any_of([name for name in SCALES if len(name) > 1 or not name.isascii()])}"
     rf"|(?<=\d)k|(?(before)[mb]|(?!)))(?![a-z米克瓦]))?(?P<odd>[多余])?(?:[ \xa0-]{{0,2}}(?P<after>{_UNIT}))?",
@@ -94,7 +95,7 @@ def _amounts(text: str) -> Iterator[Value]:
             prefix = matches[at - 1]
         unit = UNITS.get((prefix["before"] or suffix["after"] or "").casefold(), Unit("number", ""))
         scale = SCALES.get((suffix["scale"] or "").lower(), 1.0)
-        number, span = -number if match["minus"] else number, Span(*match.span())
+        number, span = -number if match["minus"] or match["inner_minus"] else number, Span(*match.span())
         if re.fullmatch(r"(?:1\d|2[01])\d\d", match[0]) and not unit.dimension and scale == 1:
             yield Value("date", span, (number, None, None), figure=number, weak=text.startswith("s", span.end))
             continue
@@ -106,7 +107,7 @@ def _amounts(text: str) -> Iterator[Value]:
             number * size,
             unit.dimension,
             figure=number * scale,
-            step=_last_place(numeral if numeral[0].isdecimal() else f"{abs(number):f}".rstrip("0").rstrip("."), about)
+            step=_last_place(numeral if numeral[-1].isdecimal() else f"{abs(number):f}".rstrip("0").rstrip("."), about)
             * size,
             rough=about or scale > 12,
             weak=numeral in ("a", "an") or (not unit.dimension and _is_weak(numeral, text, span)),
@@ -126,7 +127,7 @@ def _last_place(numeral: str, rough: bool) -> float:
 
 
 def _is_weak(numeral: str, text: str, span: Span) -> bool:
-    if numeral[0].isdecimal():
+    if numeral[-1].isdecimal():
         return bool(
             _NUMBERS_A_STEP.search(text, max(0, span.start - 24), span.start) or _LIST_NUMBER.match(text, span.start)
         )

@@ -1,11 +1,12 @@
 """How the segments of a text depend on each other: what each needs before it, and what limits it."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, takewhile
 
 from groundwell.text.planted import addresses_a_model
-from groundwell.text.segments import Segment, heading_of, is_qualifier, leads_in, row_as_text, segments
+from groundwell.text.segments import Segment, heading_of, is_qualifier, leads_in, outgrows, row_as_text, segments
 from groundwell.text.terms import content_terms, is_negated
 
 _REFERS_BACK = re.compile(r"(?:It|Its|They|Their|This|That|These|He|His|She|Her)\s|[它他她这该其此]")
@@ -21,6 +22,11 @@ class Outline:
     def __init__(self, text: str) -> None:
         self.text = text
         self.parts = tuple(segments(text))
+        if outgrows(sum(part.header.end - part.header.start for part in self.parts if part.header), text):
+            self.parts = tuple(
+                replace(part, kind="code", header=None) if part.kind in ("header", "row") else part
+                for part in self.parts
+            )
         self.said = [self._said(part) for part in self.parts]
         self._groups: list[range] = []
         for _, run in groupby(self.parts, _list_or_table):
@@ -47,7 +53,9 @@ class Outline:
     def lead_in(self, at: int) -> int | None:
         """The question that the segment answers, or the words that open its list."""
         before = self.group(at).start - 1
-        return before if before >= 0 and self.leads_in(before) else None
+        if before < 0 or outgrows(len(self.said[before]) * len(self.group(at)), self.text):
+            return None
+        return before if self.leads_in(before) else None
 
     def antecedent(self, at: int) -> int | None:
         """The segment without which this one makes no sense: its lead-in, or what its "It" or "However" follows."""

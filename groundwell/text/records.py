@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
-from groundwell.text.segments import Span, field_as_text
+from groundwell.text.segments import Span, field_as_text, outgrows
 
 UNKNOWN = "unknown"
 """How null is written."""
@@ -55,14 +55,19 @@ class _Located(NamedTuple):
 
 
 def records_in(text: str) -> list[Record]:
-    """Empty unless the text is JSON."""
+    """Empty unless the text is JSON, and if its rows would outgrow it."""
     try:
         if not text.lstrip().startswith(("{", "[")):
             return []
         tree = json.loads(text, object_pairs_hook=tuple, strict=False)
         if isinstance(tree, list) and all(isinstance(each, int) for each in tree):
             return []  # "[1]" is a citation.
-        return list(records_of(_located(tree, _TOKEN.finditer(text))))
+        records, repeated = [], 0
+        for record in records_of(_located(tree, _TOKEN.finditer(text))):
+            records.append(record)
+            if outgrows(repeated := repeated + len(record.owner) + len(record.path) * len(record.fields), text):
+                return []
+        return records
     except (ValueError, RecursionError):
         return []
 
@@ -93,7 +98,7 @@ def _located(node: Any, tokens: Iterator[re.Match[str]], start: int | None = Non
         for key, value in node:
             span = Span(*next(tokens).span())
             # A key that comes twice is kept twice, since either value may be the one that is read.
-            name = f"{key}{' ' * len(fields)}" if key in fields else key
+            name = f"{key}\0{len(fields)}" if key in fields else key
             fields[name] = _Located("none", span) if value in ([], ()) else _located(value, tokens, span.start)
         return fields
     if isinstance(node, list):
@@ -108,12 +113,12 @@ def _leaf(node: Any) -> _Located:
 
 def _field(parent: str, key: str, node: Any) -> Field:
     value, span = _leaf(node)
-    parent, key, value = (
-        each.encode(errors="replace").decode()
-        for each in (parent, key, UNKNOWN if value is None else str(value).strip() or "blank")
-    )
-    return Field(parent, key, value, span)
+    return Field(parent, key, _encodable(UNKNOWN if value is None else str(value).strip() or "blank"), span)
 
 
 def _spaced(name: str) -> str:
-    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).strip()
+    return re.sub(r"_|\0\d+$|(?<=[a-z])(?=[A-Z])", " ", _encodable(name)).strip()
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -129,6 +129,11 @@ def trimmed(text: str, start: int, end: int) -> Span:
     return Span(start, start + len(piece.strip()))
 
 
+def outgrows(repeated: int, text: str) -> bool:
+    """Whether names said again with each row or item would come to far more characters than any real text needs."""
+    return repeated > 1_000_000 + 20 * len(text)
+
+
 def heading_of(source: str) -> tuple[int, str]:
     """The level and the words of a heading segment."""
     line, _, underline = source.partition("\n")

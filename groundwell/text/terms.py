@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from itertools import chain, repeat
 from typing import TypeVar
 
+import regex
 import Stemmer
 
 from groundwell.text.stems import stem, unaccented
@@ -44,12 +45,18 @@ _ASKING = re.compile("请问|为什么|什么时候|什么|怎么样|怎么|怎�
 _STOP_PHRASES = re.compile(f"{_ASKING.pattern}|[的了吗呢吧是谁哪我]")
 _ACRONYM = re.compile(r"\b[A-Z]{2,}\b")
 _LONGEST_REMEMBERED = 40
+_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{31}")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|none|neither|nor|without)\b|n't\b|\bnon-|[不没无未]|非(?!常)|禁止")
 
 
 def fold(text: str) -> str:
     """The form in which two spellings of one text compare equal."""
-    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'").replace("\xad", "")
+    return _normalised(text).casefold().replace("’", "'").replace("\xad", "")
+
+
+def _normalised(text: str) -> str:
+    """A run of marks longer than any script needs is parted, since sorting it takes the square of its length."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", _MARKS.sub("\\g<0>\u034f", text))
 
 
 def has_cjk(text: str) -> bool:
@@ -106,7 +113,7 @@ def _analysed(piece: str, language: str) -> list[str]:
     if "_" in piece or "'" in fold(piece):
         joined = (word.removesuffix("'s") for word in words(piece) if not word.endswith("n't"))
         found += [stem(re.sub("[_']", "", word), language) for word in joined if re.fullmatch(r"\w+[_']\w+", word)]
-    for part in _PART.findall(unicodedata.normalize("NFKC", piece)):
+    for part in _PART.findall(_normalised(piece)):
         if not part.isascii():
             found += {stem(unaccented(fold(part)), language)} - {stem(fold(part), language)}
         elif len(part) <= _LONGEST_IDENTIFIER and _HAS_HUMPS.search(part):
