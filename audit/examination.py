@@ -24,6 +24,7 @@ from groundwell.text.outline import refers_back
 from groundwell.text.terms import content_terms, is_negated
 
 MAX_CLAIMS = 500
+MAX_VALUES = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +111,8 @@ class Examination:
         if quoted := next((each for each in repeated if _stands_alike(claim, each)), None):
             agreed = [(value, value, quoted) for value in quoted.values if not value.weak]
             return Hearing(Finding(claim, evidence, statements=[quoted]), Facts(agreed=agreed))
+        if len(claim.values) > MAX_VALUES:
+            raise TooLargeError(f"One claim has more than {MAX_VALUES} figures. Audit it in parts.")
         facts = check_facts(claim, evidence, "" if claim.polarity else question, self.case.now)
         if facts.issues and not claim.polarity:
             refused = Finding(claim, evidence, 0.0, facts.statements, facts.issues, opposed=bool(facts.statements))

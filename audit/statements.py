@@ -35,12 +35,7 @@ def first_clause(text: str) -> str:
 @lru_cache(maxsize=8)  # The pieces of one huge block share it.
 def wording(text: str) -> str:
     """Equal for texts that differ only in case, emphasis, a last full stop or fence, and spaces that part no digits."""
-    return (
-        re.sub(r"(?<!\d) | (?!\d)|\\(?=\[)", "", " ".join(fold(text).split()))
-        .removesuffix("```")
-        .removesuffix("~~~")
-        .rstrip(".。")
-    )
+    return re.sub(r"(?<!\d) | (?!\d)|\\(?=\[)", "", " ".join(fold(text).split())).rstrip(".。`~")
 
 
 class Word(NamedTuple):

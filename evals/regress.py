@@ -11,6 +11,7 @@ from app.indexing import Progress
 from app.regression.runs import CaseResult, Dashboard, Run, dashboard_of, keep_run, runs_of
 from app.replay.cases import Behaviour, RegressionCase
 from app.replay.live import Rehearsed, rehearse
+from app.requests import AskRequest
 from app.service import Service
 from audit.auditor import Auditor
 from audit.case import Case
@@ -30,11 +31,11 @@ class Regressed:
 
 def read_cases(folder: Path) -> dict[str, RegressionCase]:
     cases = {}
-    for file in sorted(folder.rglob("*.json")):
+    for file in sorted(folder.rglob("*.[jJ][sS][oO][nN]")):
         try:
-            cases[file.relative_to(folder).with_suffix("").as_posix()] = RegressionCase.model_validate_json(
-                file.read_text(encoding="utf-8-sig")
-            )
+            case = RegressionCase.model_validate_json(file.read_text(encoding="utf-8-sig"))
+            AskRequest.model_validate(case.script.request)
+            cases[file.relative_to(folder).with_suffix("").as_posix()] = case
         except UnicodeError as error:
             raise InvalidInputError(f"{file}: save it as UTF-8.") from error
         except ValidationError as error:

@@ -18,7 +18,7 @@ from groundwell import Call, Declaration, GroundwellError, Inquiry, Principal
 from groundwell.tracing import Span, Trace
 
 
-class Script(BaseModel, frozen=True):
+class Script(BaseModel, frozen=True, extra="forbid"):
     """A question with its history. `deeds` stand in for the calls that would change something, and `approved` names
     the tools for which a person said yes or no.
     """

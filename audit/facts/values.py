@@ -7,14 +7,25 @@ from dataclasses import replace
 
 from audit.facts.limits import JOINS_A_RANGE, with_limits
 from audit.facts.moments import MOMENTS
-from audit.facts.numerals import CHINESE, DIGITS, ORDINALS, SCALES, WORDS, parse_numeral, plain_digits
+from audit.facts.numerals import (
+    CHINESE,
+    DIGITS,
+    DOTTED_GROUPS,
+    MIXED,
+    ORDINALS,
+    SCALES,
+    WORDS,
+    parse_numeral,
+    plain_digits,
+)
 from audit.facts.units import UNITS, Unit, any_of
 from audit.facts.value import Value
 from groundwell.text.segments import Span
 
 _ADDRESS = re.compile(r"https?://[^\s<>()\[\]|\u3000-\uffff]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _VERSION = re.compile(
-    r"(?<![\w.-])(?:v\d+(?:\.\d+)+|\d+(?:\.\d+){2,}(?!,\d)|(?<=ersion |elease )\d+\.\d+)|(?<=版本)\d+\.\d+",
+    rf"(?<![\w.-])(?:v\d+(?:\.\d+)+|(?!{DOTTED_GROUPS})\d+(?:\.\d+){{2,}}(?!,\d)"
+    r"|(?<=ersion |elease )\d+\.\d+)|(?<=版本)\d+\.\d+",
     re.ASCII | re.I,
 )
 _CODE = re.compile(
@@ -24,7 +35,7 @@ _CODE = re.compile(
 )
 _CURRENCY = any_of([name for name, unit in UNITS.items() if unit.kind == "money" and (len(name) < 4)] + ["百分之"])
 _UNIT = rf"(?:{any_of(list(UNITS))})(?![a-z])"
-_NUMERAL = rf"{DIGITS}|{WORDS}|{CHINESE}|\ban?(?= (?:minute|hour|day|week|month|year|decade|century)\b)"
+_NUMERAL = rf"{MIXED}|{DIGITS}|{WORDS}|{CHINESE}|\ban?(?= (?:minute|hour|day|week|month|year|decade|century)\b)"
 _AMOUNT = re.compile(
     rf"(?P<minus>(?<![^\s(:|为到至])[-−](?=[\d$€£]|\.\d))?(?:(?<![a-z])(?P<before>{_CURRENCY}) *)?"
     rf"(?P<inner_minus>(?(before)(?<=[$€£])[-−]|(?!)))?(?P<numeral>{_NUMERAL})"
@@ -40,7 +51,9 @@ _NUMBERS_A_STEP = re.compile(
     r"\bsteps? (?:\d+(?:, | and |-| to | through ))*$|\0[-–]$|\b(?:19|20)\d\d[-–]$", re.IGNORECASE
 )
 """Or ends a span of days or years: "April 18-26", "2018-19"."""
-_LIST_NUMBER = re.compile(r"(?:^|(?<=[a-z]\.))\d\d?(?:[.)]? +[A-Z][a-zT]|[)）])|(?<=[(（])\d[)）]|(?<=\[)\d+\]|\dD\b")
+_LIST_NUMBER = re.compile(
+    r"(?:^|(?<=[a-z]\.))\d\d?(?:[.)]? +[A-Z][a-zT]|[)）])|(?<=[(（])\d[)）]|(?<=\[)\d+(?:,\d+)*\]|\dD\b"
+)
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _FRACTION = re.compile(rf"\b(?:(a|one|two|three)[ -]|(?=half))({'|'.join(_PARTS)})s?(?= of\b| the\b)", re.I | re.ASCII)
 _COUNTED = re.compile("[个名位次件台人项种条家张份层倍类级间]")

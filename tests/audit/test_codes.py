@@ -9,6 +9,7 @@ from typing import get_args
 import pytest
 
 from audit.report import FactKind, IssueCode
+from groundwell.errors import TooLargeError
 from groundwell.evidence import Rows
 from tests.audit.conftest import POLICY, TABLE, codes
 
@@ -181,3 +182,9 @@ def test_strictness_moves_the_verdict_and_not_the_support(audit):
 def test_the_docs_list_every_code_and_kind():
     named = set(re.findall(r"`(\w+)`", (Path(__file__).parents[2] / "docs/audit.md").read_text()))
     assert named >= {*get_args(IssueCode), *get_args(FactKind)}
+
+
+@pytest.mark.parametrize("answer", ["It is so. " * 501, f"The sizes are {' and '.join(map(str, range(100, 601)))}."])
+def test_too_many_claims_or_figures_are_refused(audit, answer):
+    with pytest.raises(TooLargeError, match="Audit it in parts"):
+        audit(answer)

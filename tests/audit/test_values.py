@@ -33,6 +33,16 @@ def value(text):
         ("1.5 kg", "1500 g"),
         ("x-200", "X200"),
         ("14", "14 days"),
+        ("3万5千", "35000"),
+        ("1亿2000万元", "120000000元"),
+        ("two and a half days", "60 hours"),
+        ("twenty-first", "21st"),
+        ("thirty-second", "30 seconds"),
+        ("1 000 000", "1,000,000"),
+        ("12\u202f345", "12345"),
+        ("1,00,000", "100000"),
+        ("1.000.000 €", "€1 million"),
+        ("１２．５米", "12.5米"),
     ],
 )
 def test_spellings_of_one_value_agree(claimed, stated):
@@ -76,3 +86,12 @@ def test_values_are_found_at_their_offsets_and_agree_with_themselves(text):
     assert all(each.text == each.span.of(text) and each.agrees_with(each) for each in values)
     edges = [edge for each in values for edge in each.span]
     assert edges == sorted(edges)
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [("120 450", ["120", "450"]), ("8,16,128", ["8", "16,128"]), ("10.100.100.200", ["10.100.100.200"])],
+)
+def test_figures_side_by_side_are_not_read_as_one_number(text, parts):
+    assert [each.text for each in values_in(text)] == parts
+    assert all((each.figure or 0) < 100_000 for each in values_in(text))

@@ -6,6 +6,7 @@ import pytest
 from app.replay import desk
 from evals.regress import regress
 from groundwell import Call
+from groundwell.errors import InvalidInputError
 from tests.conftest import OPERATOR, ScriptedModel
 
 QUESTION = "How long do refunds take?"
@@ -67,3 +68,11 @@ def test_the_commands_promote_a_turn_and_fail_on_a_regression(shop):
     assert (done.returncode, json.loads(done.stdout)["tags"]) == (1, [{"name": "<b>", "passed": 0, "cases": 1}])
     page = (shop.root / "regression.html").read_text()
     assert all(each in page for each in ("within 14 days", "within 30 days", "&lt;b&gt;", "Slowest spans"))
+
+
+def test_a_misspelt_case_is_refused_even_if_it_is_known_to_fail(shop):
+    promote(shop, shop.ask(QUESTION), "refunds", "Refunds take 14 days.")
+    case = (shop.root / "cases/refunds.json").read_text()
+    shop.write({"Other.JSON": case.replace('"question"', '"qestion"')}, shop.root / "cases")
+    with pytest.raises(InvalidInputError, match=r"Other\.JSON is no case"):
+        run(shop)
