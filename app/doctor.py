@@ -49,7 +49,7 @@ async def examine(service: Service) -> Checkup:
     models, servers = service.models.states(), list(running_servers(service.settings.home))
     checks += [Check(name=name, ok=True, detail=_MODEL_STATES[state]) for name, state in models.items()]
     checks += [
-        Check(name=f"server {pid}", ok=each.code is None, detail=f"{each.state}. {each.detail}")
+        Check(name=f"server, process {pid}", ok=each.code is None, detail=f"{each.state}. {each.detail}")
         for pid, each in servers
     ]
     ok = all(each.ok for each in checks)

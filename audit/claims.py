@@ -7,6 +7,7 @@ from functools import cached_property
 
 from audit.facts.value import Value
 from audit.facts.values import values_in
+from audit.remarks import says_it_cannot_tell
 from audit.short_answers import Polarity, leading_polarity, restated
 from groundwell.text.outline import Outline
 from groundwell.text.records import records_in
@@ -21,7 +22,7 @@ _LIST_NUMBER = re.compile(r"\d\d?\.")
 _SOURCE = r"(?:evidence|passages?|sources?|context|information|documents?|text)"
 _NUMBERED = rf"{_SOURCE}[ :] ?#?\d{{1,2}}(?:(?:,|,? and| &|-) ?(?:{_SOURCE} )?\d{{1,2}}){{0,5}}\b"
 _ATTRIBUTION = re.compile(
-    rf"^(?:answer: |the answer is(?: ?[:,])? (?!that )|答案是|答案?[:：]|"
+    rf"^(?:answer: |the (?:correct )?answer is(?: ?[:,])? (?:that (?=\w+ \w+ \w)|(?!that ))|答案是|答案?[:：]|"
     rf"step \d\d?[:.] ?|{_NUMBERED}(?::| (?:says?|states?|mentions?)(?: that)?) "
     rf"|(?:according to|based on|as stated in) (?:the )?(?:\w+ )?(?:{_NUMBERED}|{_SOURCE})?(?: provided| given)? ?, "
     r"|根据(?:以上|上述|所?提供的)?(?:证据|资料|材料|文档|信息) ?[，,])"
@@ -129,7 +130,7 @@ def _with_question(claims: list[Claim], plain: str, question: str) -> list[Claim
             own = trimmed(plain, end, first.span.end) if end < first.span.end else first.span
             explanation = replace(first, span=own, written=remainder)
             return [replace(verdict, span=Span(first.span.start, end), reason=remainder), explanation, *rest]
-    elif not rest and (statement := restated(question, first.statement)):
+    elif not rest and not says_it_cannot_tell(first.written) and (statement := restated(question, first.statement)):
         return [replace(first, written=statement, short=first.statement)]
     return claims
 

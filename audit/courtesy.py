@@ -58,7 +58,7 @@ def asserts_nothing(claim: Claim, evidence: Dossier, question: str) -> bool:
         return claim.introduces and bool(evidence.saying(claim.written))
     if (topic := left_out(text)) is not None:
         # It is a claim after all if the evidence does speak of that.
-        terms = set(content_terms(topic)) - FRAMING
+        terms = set(content_terms(topic)) - FRAMING - _OF_SOURCES
         return not terms or not any(terms <= each.terms for each in evidence.likeliest(topic))
     return claim.names_columns or (
         claim.introduces and (bool(evidence.saying(claim.written)) or _only_points_ahead(text, new, evidence, question))

@@ -30,6 +30,8 @@ def conflict(
         for other, rival in _rivals(stated, statement, evidence):
             if any(each.agrees_with(rival) for each in said) or _is_told_apart(claim, statement, other):
                 continue
+            if stated.kind == "number" and stated.text in statement.place and rival.text in other.place:
+                continue  # Each number names what its page is about, as an error's code does.
             twin = other.text[: rival.span.start] + stated.text + other.text[rival.span.end :]
             pairs = [(statement.text, twin), (twin, statement.text)]
             if twin == statement.text or all(entailed >= _SAME_MEANING for entailed, _ in reader.infer(pairs)):

@@ -1,5 +1,6 @@
 """The five modes. Each ranks the chunks in a scope for one text."""
 
+import math
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 from typing import Literal
@@ -141,8 +142,10 @@ class Ranker:
             self._notices.append(
                 f"{self.collection.encoder} reads only English, so this query's meaning is lost on it."
             )
-        if self.indexes.embedded(self.collection) < 1:
-            self._notices.append("Embedding is unfinished: some text is found by its keywords only.")
+        if (done := self.indexes.embedded(self.collection)) < 1:
+            self._notices.append(
+                f"Embedding is unfinished: {math.ceil(100 - 100 * done)}% of the text is found by its keywords only."
+            )
         return {} if query is None else self.indexes.by_meaning(self._search, query)
 
     def _terms(self) -> list[Spellings]:

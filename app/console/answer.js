@@ -4,8 +4,10 @@ import { badge, h, webAddress, when } from "./dom.js";
 
 const ROW = /^\s*\|.*\|\s*$/;
 const RULE = /^[\s|:-]+$/;
+const FENCE = /^\s*(?:```|~~~)[^`]*$/;
 const OPENING = /^\s*(?:(?<item>[-*+•] )|(?<heading>#{1,6} ))?/;
-const INLINE = /(\*\*[^*]+\*\*|`[^`]+`|(?<!\\)\[\d{1,3}(?:, ?\d{1,3})*\])/;
+const INLINE = /(\*\*[^*]+\*\*|(?<![\w*])\*\w[^*]*(?<! )\*(?!\w)|~~[^~]+~~|`[^`]+`|(?<!\\)\[\d{1,3}(?:, ?\d{1,3})*\])/;
+const MARKS = { "**": "strong", "*": "em", "~~": "s", "`": "code" };
 
 /** The server counts code points, where JavaScript counts halves of some. */
 const length = (text) => [...text].length;
@@ -21,33 +23,32 @@ export function answerText(text, claims, point) {
   const inline = (piece, inClaim) =>
     piece.split(INLINE).map((each, at) => {
       if (at % 2 === 0) return each.replace(/\\([[|])/g, "$1");
-      if (each[0] !== "[") return each[0] === "`" ? h("code", each.slice(1, -1)) : h("strong", each.slice(2, -2));
+      const mark = Object.keys(MARKS).find((one) => each.startsWith(one));
+      if (mark) return h(MARKS[mark], each.slice(mark.length, -mark.length));
       const ids = each.match(/\d+/g).map(Number);
       const cited = claims.flatMap((claim) => claim.citations).filter((one) => ids.includes(one.evidence_id));
       return inClaim || !cited.length ? h("sup.marker", ids.join(", ")) : pointable("sup.marker", cited, ids.join(", "));
     });
-  const between = (start, end) => {
-    const edges = claims.flatMap((claim) => [claim.start, claim.end]).filter((at) => start < at && at < end);
-    return [start, ...edges].map((from, at) => {
-      const piece = characters.slice(from, edges[at] ?? end).join("");
-      const claim = claims.find((each) => each.start <= from && from < each.end && each.verdict !== "not_checkable");
-      if (!claim || !piece.trim()) return inline(piece, false);
-      return claim.citations.length
-        ? pointable(`span.claim.${claim.verdict}`, claim.citations, inline(piece, true))
-        : h(`span.claim.${claim.verdict}`, inline(piece, true));
+  const between = (start, end, isCode) =>
+    pieces(characters, claims, start, end).map(([piece, holders]) => {
+      const claim = holders.find((each) => each.verdict !== "not_checkable");
+      const shown = isCode ? piece : inline(piece, claim && piece.trim());
+      if (!claim || !piece.trim()) return shown;
+      return claim.citations.length ? pointable(`span.claim.${claim.verdict}`, claim.citations, shown) : h(`span.claim.${claim.verdict}`, shown);
     });
-  };
   return blocks(text, between);
 }
 
-function blocks(text, between) {
+function blocks(text, between, start = 0) {
   const whole = h(".prose", { dir: "auto" });
   const open = (tag) => (whole.lastChild?.localName === tag ? whole.lastChild : whole.appendChild(h(tag)));
-  let start = 0;
-  for (const line of text.split("\n")) {
+  let code = null;
+  for (const line of [...text].slice(start).join("").split("\n")) {
     const end = start + length(line);
     const opening = OPENING.exec(line);
-    if (ROW.test(line) && !RULE.test(line)) {
+    if (FENCE.test(line)) code = code ? null : whole.appendChild(h("pre"));
+    else if (code) code.append(h("div", line ? between(start, end, true) : " "));
+    else if (ROW.test(line) && !RULE.test(line)) {
       const grid = open("table");
       const bars = [...line.matchAll(/(?<!\\)\|/g)].map((each) => start + length(line.slice(0, each.index)));
       grid.append(h("tr", bars.slice(1).map((bar, at) => h(grid.firstChild ? "td" : "th", between(bars[at] + 1, bar)))));
@@ -58,29 +59,31 @@ function blocks(text, between) {
   return whole;
 }
 
+/** The text from `start` to `end`, cut wherever one of the spans begins or ends. Each piece has the spans that hold it. */
+function pieces(characters, spans, start, end) {
+  const edges = [...new Set(spans.flatMap((each) => [each.start, each.end]))].filter((at) => start < at && at < end).sort((a, b) => a - b);
+  return [start, ...edges].map((from, at) => [characters.slice(from, edges[at] ?? end).join(""), spans.filter((each) => each.start <= from && from < each.end)]);
+}
+
 export const sourceName = (item) => (item.channel === "memory" ? "Your memory" : item.source);
 
 /** One piece of evidence, with the cited parts highlighted. */
 export function sourceCard(item, citations) {
   // A line that was broken only to fit is joined again. One character stands for another, so offsets hold.
   const characters = [...item.text.replace(/(?<=[\p{L},;] ?)\n(?=\p{Ll})/gu, " ")];
-  const own = citations.filter((each) => each.evidence_id === item.id).sort((a, b) => a.start - b.start);
-  const pieces = [];
+  const own = citations.filter((each) => each.evidence_id === item.id);
+  const marked = (start, end) => pieces(characters, own, start, end).map(([piece, holders]) => (holders.length ? h("mark", piece) : piece));
   // The headings that it opens with are in the card's own heading.
-  let at = Math.min(length(/^(?:#{1,6} .*\n+)*/.exec(item.text)[0]), own[0]?.start ?? Infinity);
-  for (const { start, end } of own) {
-    if (end > at) pieces.push(characters.slice(at, Math.max(at, start)).join(""), h("mark", characters.slice(Math.max(at, start), end).join("")));
-    at = Math.max(at, end);
-  }
+  const start = Math.min(length(/^(?:#{1,6} .*\n+)*/.exec(item.text)[0]), ...own.map((each) => each.start));
   const place = [...new Set([item.title, ...item.headings])].filter(Boolean).join(" › ");
   const href = webAddress(item.url);
-  const facts = [item.page && `page ${item.page}`, item.as_of && `as of ${when(item.as_of)}`].filter(Boolean);
+  const facts = [item.page && `page ${item.page}`, item.as_of && `${item.channel === "knowledge" ? "version of" : "as of"} ${when(item.as_of)}`].filter(Boolean);
   return h(
     "article.source",
     h("h3", { dir: "auto" }, h("span.marker", item.id), place || sourceName(item)),
     h("p.dim", href ? h("a", { href, target: "_blank", rel: "noopener noreferrer" }, item.source) : sourceName(item), facts.map((each) => ` · ${each}`)),
     item.trust !== "company" && h("p", badge(item.trust === "user" ? "from_you" : "external")),
-    h(".passage", { dir: "auto" }, pieces, characters.slice(at).join("")),
+    h(".passage", blocks(characters.join(""), marked, start)),
   );
 }
 

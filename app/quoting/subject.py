@@ -32,6 +32,7 @@ _ASKS_FOR = [
     ),
 ]
 _LIMITS = frozenset(content_terms("within over under above below after before least most around"))
+_LEGAL_FORMS = frozenset(content_terms("inc ltd llc plc corp co gmbh ag"))
 _values = lru_cache(maxsize=4096)(values_in)
 
 
@@ -62,6 +63,7 @@ class Subject:
             all(self._value_fits(value, [*own, "\n".join(document)] if general else layers) for value in self._values)
             and self._names_fit("\n".join(own), "\n".join(layers))
             and not self._is_displaced("\n".join(own))
+            and not self._only_names_it(candidate)
         )
 
     def doubts(self, candidate: Candidate, misfits: Sequence[Candidate]) -> int:
@@ -75,6 +77,13 @@ class Subject:
         more = max((len(theirs - shared) for theirs in map(self._shared_with, misfits) if theirs > shared), default=0)
         of_another = min(1 + more, 3) if more else 0
         return only_names + no_value + missing_row + max(of_another, 3 * self._is_another_kind(candidate))
+
+    def _only_names_it(self, candidate: Candidate) -> bool:
+        """A title or a running header has nothing but the question's names and the document's own."""
+        said = {token.term for token in tokens_of(candidate.text) if len(token.word) > 1} - _LEGAL_FORMS
+        names = {token.term for token in (*tokens_of(candidate.evidence.title), *self._tokens)}
+        is_listed = candidate.is_row or candidate.outline.parts[candidate.at].item
+        return bool(said and self._predicate) and said <= names - self._predicate and not is_listed
 
     def _opening(self, candidate: Candidate) -> str:
         """A document's first lines say what all of it is about, unless they list what its sections are about."""
@@ -142,11 +151,9 @@ class Subject:
         pairs = [pair for pair in pairwise(self._tokens) if pair[0].content and pair[1].content]
         for (left, right), (other_left, other_right) in product(pairs, pairwise(theirs)):
             renamed = right.term == other_right.term and other_left.name and other_left.term not in asked
-            if (
-                renamed
-                and (left.name or (not self._names and left.term in self._unknown))
-                and not mentions(own, (left.word,))
-            ):
+            # One that is typed in small letters has no capital after it: "beat" in "beat BM25" is no name.
+            is_name = left.name or (not self._names and left.term in self._unknown and not right.word[0].isupper())
+            if renamed and is_name and not mentions(own, (left.word,)):
                 return True
             renumbered = left.term == other_left.term and right.term.isdecimal() and other_right.term.isdecimal()
             if renumbered and right.term not in said and other_right.term not in asked and left.term not in _LIMITS:

@@ -17,7 +17,7 @@ _NEW_LINE = re.compile(r"[-*+•|#]|\d{1,3}[.)] |```")
 
 def declines(draft: Reply) -> bool:
     """Whether the model says that the evidence has no answer, as told to or in one sentence of its own."""
-    return NO_ANSWER in draft.text or says_it_cannot_tell(draft.text)
+    return NO_ANSWER in draft.text or says_it_cannot_tell(without_markers(draft.text))
 
 
 def whole_sentences(text: str) -> str:

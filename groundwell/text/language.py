@@ -19,7 +19,7 @@ def language_of(text: str) -> str:
         return _classify(foreign)
     if _is_plainly_english(text):
         return "en"
-    prose = " ".join(_PROSE.findall(text))
+    prose = " ".join(run for run in _PROSE.findall(text) if sum(map(str.islower, run.split())) > 1)
     return "en" if len(prose) < _ENOUGH_PROSE or _is_plainly_english(prose) else _classify(prose)
 
 

@@ -117,3 +117,14 @@ def test_code_that_a_chunk_cuts_off_is_quoted_with_its_fence_closed(site):
     answer = site.ask("How do I open the vault with a key?")
     assert (answer.answer[:7], answer.answer[-9:]) == ("```cpp\n", "\n```\n\n[1]")
     assert [each.decided_by for each in answer.audit.claims] == ["facts"]
+
+
+def test_a_bare_name_is_no_answer_and_a_verb_before_a_name_is_no_name(site):
+    site.index(
+        {
+            "10k.md": "Galaxy Gaming, Inc.\n\nGALAXY GAMING, INC.",
+            "dpr.md": "Our dense retriever outperforms a strong Lucene-BM25 system by 9% in accuracy.",
+        }
+    )
+    assert site.ask("Where is Galaxy Gaming based?").answer is None
+    assert "by 9%" in site.ask("By how much does the dense retriever beat BM25 in accuracy?").answer

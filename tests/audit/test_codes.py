@@ -8,9 +8,11 @@ from typing import get_args
 
 import pytest
 
+from app.turn.drafting import declines
 from audit.report import FactKind, IssueCode
 from groundwell.errors import TooLargeError
 from groundwell.evidence import Rows
+from inference.chat import Reply
 from tests.audit.conftest import POLICY, TABLE, codes
 
 NOW = datetime(2027, 1, 2, tzinfo=UTC)
@@ -184,7 +186,32 @@ def test_the_docs_list_every_code_and_kind():
     assert named >= {*get_args(IssueCode), *get_args(FactKind)}
 
 
-@pytest.mark.parametrize("answer", ["It is so. " * 501, f"The sizes are {' and '.join(map(str, range(100, 601)))}."])
+@pytest.mark.parametrize(
+    "answer", ["It is so. " * 501, str({"sizes": " ".join(map(str, range(100, 601)))}).replace("'", '"')]
+)
 def test_too_many_claims_or_figures_are_refused(audit, answer):
     with pytest.raises(TooLargeError, match="Audit it in parts"):
         audit(answer)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I don't know.",
+        "I'm sorry, I couldn't find that in the provided documents.",
+        "Sorry, I can't help with that.",
+        "[1] The CFO's name is not provided in the given evidence.",
+    ],
+)
+def test_a_refusal_is_no_claim(audit, answer):
+    report = audit(answer, "The CEO is Ann Wu.", question="Who is the CFO?")
+    assert (report.passed, [each.verdict for each in report.claims]) == (True, ["not_checkable"])
+    assert declines(Reply(answer))
+
+
+def test_pages_about_different_codes_do_not_disagree(audit):
+    pages = [{"text": f"Add {code} to the disabled warnings.", "title": f"Warning C{code}"} for code in (4698, 4996)]
+    assert codes(audit("Add 4698 to the disabled warnings [1].", *pages)) == []
+    assert codes(audit("Add 4698 to the disabled warnings [1].", *(each["text"] for each in pages))) == [
+        "conflictingEvidence"
+    ]

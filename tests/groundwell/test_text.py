@@ -84,6 +84,7 @@ def test_segments_are_in_order_and_lose_no_letter(text):
         ("Refunds are issued within 14 days of the return reaching our warehouse.", "en"),
         ("La oficina de Madrid abre a las nueve y cierra a las seis de la tarde.", "es"),
         ("X200的备用电池售价为260元，请联系客服购买。", "zh"),
+        ("| El Dorado Berry Farms, | Santa Maria |\n| Punta de La Costa Norte | Los Angeles Del Rey Marina |", "en"),
         ("| SKU | Price |\n| X200 | 12 |", "en"),
         ("int main() { std::vector<int> x; return 0; }" * 5, "en"),
     ],
