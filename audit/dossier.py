@@ -1,11 +1,13 @@
 """The statements that a claim is held against, searchable by their words."""
 
-import heapq
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import compress, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
 
 from audit.statements import Statement, wording
 from groundwell.text.terms import content_terms
@@ -21,6 +23,7 @@ class Dossier:
 
     def __init__(self, statements: Sequence[Statement]) -> None:
         self.all = statements
+        self._arrays: dict[str, tuple[NDArray[np.int64], NDArray[np.float64]]] = {}
 
     @cached_property
     def holders(self) -> dict[str, dict[int, float]]:
@@ -53,16 +56,14 @@ class Dossier:
 
     def saying(self, text: str) -> list[Statement]:
         """Those that the text repeats word for word."""
-        said = wording(text)
-        return [each for each in self.all if each.wording == said]
+        return self._by_wording.get(wording(text), [])
 
     def likeliest(self, text: str) -> list[Statement]:
         """Those that share most with the text, each counted alone; then others, in order."""
-        overlaps = self._overlaps(self.weights(content_terms(text)))
-        places = chain(
-            heapq.nlargest(_LIKELIEST, overlaps, key=overlaps.__getitem__), range(len(self.all))[:_LIKELIEST]
-        )
-        return [self.all[at] for at in dict.fromkeys(places) if self.all[at].text]
+        places = np.argsort(-self._overlaps(self.weights(content_terms(text))), kind="stable")[:_LIKELIEST].tolist()
+        return [
+            self.all[at] for at in dict.fromkeys([*places, *range(len(self.all))[:_LIKELIEST]]) if self.all[at].text
+        ]
 
     def closest(self, text: str, limit: int) -> list[Statement]:
         """The statement that shares most with the text, then those that best cover what is left of it."""
@@ -70,26 +71,35 @@ class Dossier:
         chosen: list[int] = []
         while len(chosen) < limit:
             overlaps = self._overlaps(weights)
-            best = max((at for at in overlaps if at not in chosen), key=lambda at: (overlaps[at], -at), default=None)
-            if best is None:
+            overlaps[chosen] = 0
+            if not overlaps.any():
                 break
-            chosen.append(best)
+            chosen.append(best := int(overlaps.argmax()))
             weights |= {term: weights[term] * _ALREADY_COVERED for term in weights.keys() & self.all[best].terms}
         return [self.all[at] for at in chosen]
 
     def answering(self, question: str) -> "Dossier":
         """Those that share most with the question, or nearly."""
         overlaps = self._overlaps(self.weights(content_terms(question)))
-        least = 0.85 * max(overlaps.values(), default=0.0)
-        return Dossier([each for at, each in enumerate(self.all) if overlaps.get(at, 0.0) >= least])
+        return Dossier(list(compress(self.all, overlaps >= 0.85 * overlaps.max(initial=0))))
 
     def weights(self, terms: Iterable[str]) -> dict[str, float]:
         """The rarer a term, the more."""
         return {term: math.log(1 + len(self.all) / (len(self.holders.get(term, ())) or 1)) for term in sorted(terms)}
 
-    def _overlaps(self, weights: dict[str, float]) -> dict[int, float]:
-        overlaps: dict[int, float] = defaultdict(float)
+    def _overlaps(self, weights: dict[str, float]) -> NDArray[np.float64]:
+        overlaps = np.zeros(len(self.all))
         for term, weight in weights.items():
-            for at, share in self.holders.get(term, {}).items():
-                overlaps[at] += weight * share
+            if held := self.holders.get(term):
+                if term not in self._arrays:
+                    self._arrays[term] = np.array(list(held)), np.array(list(held.values()))
+                places, shares = self._arrays[term]
+                overlaps[places] += weight * shares
         return overlaps
+
+    @cached_property
+    def _by_wording(self) -> dict[str, list[Statement]]:
+        found = defaultdict(list)
+        for each in self.all:
+            found[each.wording].append(each)
+        return found

@@ -10,6 +10,7 @@ from audit.facts.values import values_in
 from audit.statements import Statement, first_clause
 from groundwell.text.terms import content_terms
 
+_MAY_HAVE_A_CODE = re.compile(r"[A-Za-z-]\d|@|://")
 _NAME = re.compile(r"(?<=[^\s.?!:] )[A-Z][a-z]+")
 
 
@@ -51,15 +52,15 @@ def _terms_of(label: str) -> frozenset[str]:
     return frozenset(content_terms(label))
 
 
+@lru_cache(maxsize=4096)
 def _codes(text: str) -> list[Value]:
-    return [value for value in values_in(text) if value.kind == "identifier"]
+    return [value for value in values_in(text) if value.kind == "identifier"] if _MAY_HAVE_A_CODE.search(text) else []
 
 
 def _has_another_code(statement: Statement, codes: list[Value]) -> bool:
     """The nearest code of the claim's shape says what the statement is about."""
     for text in (statement.text, statement.antecedent, statement.place) if codes else ():
-        stated = statement.values if text is statement.text else _codes(text)
-        if rivals := [value for value in stated if any(code.is_rival_of(value) for code in codes)]:
+        if rivals := [value for value in _codes(text) if any(code.is_rival_of(value) for code in codes)]:
             return not any(code.agrees_with(value) for code in codes for value in rivals)
     return False
 

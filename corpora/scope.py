@@ -9,7 +9,10 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
-from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, select, true
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from corpora.validity import SUPERSEDES
 from groundwell import Principal
@@ -41,6 +44,18 @@ def _as_condition(value: Any) -> Any:
 
 
 Filter = Annotated[Mapping[str, Annotated[Condition, BeforeValidator(_as_condition)]], Field(max_length=50)]
+
+
+class _Unindexed(FunctionElement[str]):
+    """For a test of one document's labels. SQLite would otherwise scan all labels of that name for each document."""
+
+    type = labels.c.name.type
+    inherit_cache = True
+
+
+@compiles(_Unindexed)
+def _written(element: _Unindexed, compiler: SQLCompiler, **options: Any) -> str:
+    return "+" * (compiler.dialect.name == "sqlite") + compiler.process(element.clauses, **options)
 
 
 def label_of(value: Scalar) -> tuple[str | None, float | None]:
@@ -75,7 +90,7 @@ class Scope:
             collections.c.key == documents.c.collection, collections.c.tenant == self.principal.tenant
         )
         matches = (
-            exists().where(labels.c.document == documents.c.key, _matches(name, condition))
+            exists().where(labels.c.document == documents.c.key, _Unindexed(labels.c.name) == name, _meets(condition))
             for name, condition in self.conditions
         )
         return and_(
@@ -96,7 +111,8 @@ class Scope:
             return None
         # Adds nothing to the test, but lets the database start from the few documents that have the label.
         labelled = (
-            documents.c.key.in_(select(labels.c.document).where(_matches(*each))) for each in self.conditions[:1]
+            documents.c.key.in_(select(labels.c.document).where(labels.c.name == name, _meets(condition)))
+            for name, condition in self.conditions[:1]
         )
         return self._chunk_keys(connection, here, *labelled)
 
@@ -120,7 +136,7 @@ def in_force(day: date) -> ColumnElement[bool]:
     successor, names, dates = documents.alias(), labels.alias(), labels.alias()
 
     def has(document: ColumnElement[int], name: str, operator: str) -> ColumnElement[bool]:
-        """The name is hidden from the planner, which would otherwise scan every document's date for each one."""
+        """The name is hidden from both planners, which would otherwise scan every document's date for each one."""
         compares = dates.c.text.bool_op(operator)(day.isoformat())
         return (
             exists()
@@ -143,7 +159,7 @@ def in_force(day: date) -> ColumnElement[bool]:
     return ~or_(has(documents.c.key, "effective_from", ">"), has(documents.c.key, "expires", "<"), superseded)
 
 
-def _matches(name: str, condition: Condition) -> ColumnElement[bool]:
+def _meets(condition: Condition) -> ColumnElement[bool]:
     """The test on a row of `labels`."""
 
     def compare(operator: str, value: Scalar) -> ColumnElement[bool]:
@@ -163,4 +179,4 @@ def _matches(name: str, condition: Condition) -> ColumnElement[bool]:
         numbers = labels.c.number.in_([number for _, number in wanted if number is not None])
         days = [text for text, _ in wanted if text and _DAY.fullmatch(text)]
         tests.append(or_(texts, numbers, *([func.substr(labels.c.text, 1, 10).in_(days)] if days else [])))
-    return and_(labels.c.name == name, *tests)
+    return and_(true(), *tests)

@@ -28,13 +28,14 @@ def _pool() -> ThreadPoolExecutor:
 class ExportedRunner:
     """An output depends on its own input alone, never on the rest of the batch.
 
-    With `hurried`, a text that comes alone, as a query does, gets several cores. That takes a second copy of the model.
+    With `hurried`, a text that comes alone, as a query does, gets all cores but the one that searches its keywords.
+    That takes a second copy of the model.
     """
 
     def __init__(self, network: Path, tokenizer: Tokenizer, *, hurried: bool = False) -> None:
         self._network = network
         self._tokenizer = tokenizer
-        self._threads_for_one = min(cores(), _MOST_THREADS) if hurried else 1
+        self._threads_for_one = min(cores() - 1 or 1, _MOST_THREADS) if hurried else 1
         self._sessions: dict[int, tuple[Any, list[str]]] = {}
         self._loading = threading.Lock()
 

@@ -1,8 +1,9 @@
 """The chunks in a scope, kept up to date from the change log."""
 
 import threading
-from collections import OrderedDict
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -59,27 +60,27 @@ class _Known(NamedTuple):
     keys: KeySet | None
 
 
+@dataclass(slots=True)
+class _Kept:
+    known: _Known | None = None
+    catching_up: threading.Lock = field(default_factory=threading.Lock)
+
+
 class Scopes:
-    """For the scopes last used on one collection. A write costs each of them only the chunks that it touched."""
+    """For the scopes last used on one collection. A write costs each of them only the chunks that it touched, once."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._known: OrderedDict[Scope, _Known] = OrderedDict()
-        self._lock = threading.Lock()
+        self._kept: Callable[[Scope], _Kept] = lru_cache(_SCOPES_KEPT)(lambda _: _Kept())
 
     def allowed(self, scope: Scope, collection: Collection) -> KeySet | None:
         """None stands for every chunk."""
-        known = self._known.get(scope)
-        if known is None or known.revision < collection.revision:
-            with self._database.read() as connection:
-                keys = _caught_up(connection, scope, collection.key, known)
-                known = _Known(collection.revision, log_end(connection, collection.key), keys)
-        with self._lock:
-            self._known[scope] = known
-            self._known.move_to_end(scope)
-            if len(self._known) > _SCOPES_KEPT:
-                self._known.popitem(last=False)
-        return known.keys
+        with (kept := self._kept(scope)).catching_up:
+            if kept.known is None or kept.known.revision < collection.revision:
+                with self._database.read() as connection:
+                    keys = _caught_up(connection, scope, collection.key, kept.known)
+                    kept.known = _Known(collection.revision, log_end(connection, collection.key), keys)
+            return kept.known.keys
 
 
 def _caught_up(connection: Connection, scope: Scope, collection: int, known: _Known | None) -> KeySet | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -30,7 +31,9 @@ async def audit_file(file: Path, audit: Audit, progress: Progress) -> GroundingR
     await asyncio.gather(*(work() for _ in range(cores())))
     ordered = [results[at] for at in sorted(results)]
     entries = [each for each in ordered if isinstance(each, Entry)]
-    tallies = [Tally(each.status, [issue.code for issue in each.audit.issues]) for each in entries if each.audit]
+    tallies = Counter(
+        Tally(each.status, tuple(issue.code for issue in each.audit.issues)) for each in entries if each.audit
+    )
     return GroundingReport(
         title=f"Grounding audit of {file.name.encode(errors='replace').decode()}",
         summary=Summary.of(tallies),

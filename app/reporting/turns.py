@@ -26,22 +26,20 @@ def report_on_turns(connection: Connection, principal: Principal, request: Repor
     )
     period = and_(theirs, turns.c.outcome.not_in(("failed", "stopped")), *picked_by(request, principal))
     columns = select(turns.c.key, turns.c.status, turns.c.asked_at, turns.c.outline, is_withheld(principal))
-    rows = connection.execute(columns.where(period).order_by(turns.c.key.desc())).all()
-    tallies = [
-        Tally(
-            status,
-            outline["codes"],
-            outline["attempts"],
-            datetime.fromtimestamp(asked_at, UTC).date(),
-            outline["channels"],
-            () if withheld else outline["sources"],
-        )
-        for _, status, asked_at, outline, withheld in rows
-    ]
-    unanswered = [row.outline["question"] for row in rows if row.status in ("abstained", "rejected") and not row[-1]]
+    tallies, unanswered, newest = Counter[Tally](), list[str](), list[int]()
+    for key, status, asked_at, outline, withheld in connection.execute(
+        columns.where(period).order_by(turns.c.key.desc())
+    ):
+        day, sources = datetime.fromtimestamp(asked_at, UTC).date(), () if withheld else tuple(outline["sources"])
+        tallies[
+            Tally(status, tuple(outline["codes"]), outline["attempts"], day, tuple(outline["channels"]), sources)
+        ] += 1
+        if status in ("abstained", "rejected") and not withheld and outline["question"]:
+            unanswered.append(outline["question"])
+        if len(newest) < request.limit:
+            newest.append(key)
     changes = _changes(connection, period)
-    newest, outdated = [row.key for row in rows[: request.limit]], sorted(changes, reverse=True)[: request.limit]
-    unanswered = list(filter(None, unanswered))
+    outdated = sorted(changes, reverse=True)[: request.limit]
     entries = _entries(connection, principal, sorted({*newest, *outdated}), changes)
     since = f" from {request.since}" if request.since else ""
     return GroundingReport(

@@ -1,7 +1,7 @@
 """What a grounding report holds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
@@ -37,11 +37,11 @@ class Tally(NamedTuple):
     """All that the rates need of one answer. `codes` are those of every draft."""
 
     status: str
-    codes: Sequence[str]
+    codes: tuple[str, ...]
     attempts: int = 1
     day: date | None = None
-    channels: Sequence[str] = ()
-    sources: Sequence[str] = ()
+    channels: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
 
 
 class Rates(BaseModel, frozen=True):
@@ -56,19 +56,28 @@ class Rates(BaseModel, frozen=True):
     regenerations: int
 
     @classmethod
-    def of(cls, tallies: Sequence[Tally]) -> "Rates":
-        def count(groups: Iterable[Iterable[str]]) -> dict[str, int]:
-            return dict(Counter(name for group in groups for name in dict.fromkeys(group)).most_common())
+    def of(cls, tallies: Counter[Tally]) -> "Rates":
+        def count(names_of: Callable[[Tally], Iterable[str]]) -> dict[str, int]:
+            totals = Counter({name: sum(each.values()) for name, each in _statuses_by(names_of, tallies).items()})
+            return dict(totals.most_common())
 
         return cls(
-            answers=len(tallies),
-            statuses=count([each.status] for each in tallies),
-            codes=count(each.codes for each in tallies),
-            channels=count(each.channels for each in tallies),
-            sources=count(each.sources for each in tallies),
-            regenerated=sum(each.attempts > 1 for each in tallies),
-            regenerations=sum(max(0, each.attempts - 1) for each in tallies),
+            answers=tallies.total(),
+            statuses=count(lambda each: [each.status]),
+            codes=count(lambda each: each.codes),
+            channels=count(lambda each: each.channels),
+            sources=count(lambda each: each.sources),
+            regenerated=sum(times for each, times in tallies.items() if each.attempts > 1),
+            regenerations=sum(times * max(0, each.attempts - 1) for each, times in tallies.items()),
         )
+
+
+def _statuses_by(names_of: Callable[[Tally], Iterable[str]], tallies: Counter[Tally]) -> dict[str, dict[str, int]]:
+    statuses: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for each, times in tallies.items():
+        for name in dict.fromkeys(names_of(each)):
+            statuses[name][each.status] += times
+    return statuses
 
 
 class Summary(Rates, frozen=True):
@@ -80,23 +89,16 @@ class Summary(Rates, frozen=True):
     by_day: dict[date, Rates]
 
     @classmethod
-    def of(cls, tallies: Sequence[Tally]) -> "Summary":
-        whole, days = Rates.of(tallies), defaultdict(list)
-        channels: dict[str, Counter[str]] = {name: Counter() for name in whole.channels}
-        sources: dict[str, Counter[str]] = {name: Counter() for name in whole.sources}
-        for each in tallies:
+    def of(cls, tallies: Counter[Tally]) -> "Summary":
+        whole, days = Rates.of(tallies), defaultdict[date, Counter[Tally]](Counter)
+        for each, times in tallies.items():
             if each.day:
-                days[each.day].append(each)
-            for counts in (
-                *map(channels.__getitem__, set(each.channels)),
-                *map(sources.__getitem__, set(each.sources)),
-            ):
-                counts[each.status] += 1
+                days[each.day][each] = times
         return cls(
             **dict(whole),
-            rates={status: round(count / len(tallies), 4) for status, count in whole.statuses.items()},
-            by_channel={name: dict(counts) for name, counts in channels.items()},
-            by_source={name: dict(counts) for name, counts in sources.items()},
+            rates={status: round(count / whole.answers, 4) for status, count in whole.statuses.items()},
+            by_channel=_statuses_by(lambda each: each.channels, tallies),
+            by_source=_statuses_by(lambda each: each.sources, tallies),
             by_day={day: Rates.of(days[day]) for day in sorted(days)},
         )
 

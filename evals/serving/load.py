@@ -31,6 +31,7 @@ from groundwell.machine import cores
 from groundwell.storage.tables import chunks
 
 _RACE_SECONDS = 20
+_PATIENCE_SECONDS = 30
 _SEARCH, _ASK, _PUT, _PROBE = "search", "ask", "put", "healthz"
 _MIX = {_SEARCH: 97, _ASK: 2, _PUT: 1}
 _PROBED_EVERY_SECONDS = 0.25
@@ -40,7 +41,7 @@ Request = tuple[str, str, str, object]
 
 
 class Reply(NamedTuple):
-    """`status` is 0 if the connection failed."""
+    """`status` is 0 if the connection failed, or the client gave up."""
 
     kind: str
     status: int
@@ -164,7 +165,7 @@ def _drive(
     started = time.perf_counter()
 
     def replies(following: Callable[[], Request]) -> Iterator[Reply]:
-        with server.client(key) as client:
+        with server.client(key, _PATIENCE_SECONDS) as client:
             while time.perf_counter() < started + seconds:
                 kind, method, path, body = following()
                 sent = time.perf_counter()
@@ -173,6 +174,7 @@ def _drive(
                 except (OSError, HTTPException):
                     status = 0
                     client.close()
+                    time.sleep(1)
                 yield Reply(kind, status, round((time.perf_counter() - sent) * 1000, 2))
 
     with ThreadPoolExecutor(len(clients)) as threads:

@@ -26,8 +26,8 @@ _WATCHED_EVERY_SECONDS = 0.2
 class Client:
     """One connection, kept open. It costs a fraction of httpx, which matters where it shares the server's cores."""
 
-    def __init__(self, address: str, key: str | None = None) -> None:
-        self._connection = http.client.HTTPConnection(address)
+    def __init__(self, address: str, key: str | None = None, timeout: float | None = None) -> None:
+        self._connection = http.client.HTTPConnection(address, timeout=timeout)
         self._headers = {"authorization": f"Bearer {key}"} if key else {}
 
     def send(self, method: str, path: str, body: object = None) -> tuple[int, bytes]:
@@ -56,8 +56,8 @@ class Server:
     process: psutil.Process
     ready_s: float
 
-    def client(self, key: str | None = None) -> closing[Client]:
-        return closing(Client(self.address, key))
+    def client(self, key: str | None = None, timeout: float | None = None) -> closing[Client]:
+        return closing(Client(self.address, key, timeout))
 
 
 @contextmanager
@@ -81,7 +81,7 @@ def serving(home: Path, arguments: Sequence[object] = _SERVE, variables: Mapping
                     wait()
             yield Server(address[1], psutil.Process(process.pid), time.perf_counter() - started)
         finally:
-            process.terminate()
+            process.kill()  # A slow system would first work off its queue.
 
 
 @contextmanager

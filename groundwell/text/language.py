@@ -10,13 +10,15 @@ _PROSE = regex.compile(r"(?<![\w.])(?:\p{Lu}?\p{Ll}+[,;:'’]?[ \n']){4,}+\p{Ll}
 _ENGLISH = re.compile(r" (?:the|and|that|with|are|this|from|you|which|or|if|not|when|can)(?= )")
 _SAMPLE = 2000
 _ENOUGH_PROSE = 40
+_LEAD_OVER_ENGLISH = 12
+"""In log odds. Jargon and code look a little like many languages, and each costs a second set of models."""
 
 
 def language_of(text: str) -> str:
     """An ISO 639 code. Code, figures and bare names have no language, and count as English."""
     text = text[:_SAMPLE]
     if foreign := other_script(text):
-        return _classify(foreign)
+        return str(py3langid.classify(foreign)[0])
     if _is_plainly_english(text):
         return "en"
     prose = " ".join(run for run in _PROSE.findall(text) if sum(map(str.islower, run.split())) > 1)
@@ -34,5 +36,7 @@ def _is_plainly_english(text: str) -> bool:
     return len(_ENGLISH.findall(text)) * 80 >= len(text)
 
 
-def _classify(text: str) -> str:
-    return str(py3langid.classify(text)[0])
+def _classify(prose: str) -> str:
+    odds: dict[str, float] = dict(py3langid.rank(" ".join(dict.fromkeys(prose.split()))))
+    odds["en"] += _LEAD_OVER_ENGLISH
+    return max(odds, key=odds.__getitem__)

@@ -3,10 +3,12 @@ from typing import get_args
 import pytest
 
 from app.indexing import IndexRequest
+from app.requests import SearchRequest
 from corpora.folders import FolderOptions
 from groundwell import Principal
 from groundwell.errors import ConflictError, NotFoundError
 from retrieval.modes import Mode
+from tests.conftest import OPERATOR
 
 ANYONE, HR = Principal(), Principal(groups=frozenset({"hr"}))
 MODES = get_args(Mode)
@@ -143,3 +145,17 @@ def test_a_number_may_be_given_as_text_and_a_day_takes_in_its_times(site):
         ({"floor": {"lt": "9.0"}}, []),
     ]:
         assert site.found("policy", filter=conditions) == expected
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("wanted", [{"lt": 500}, {"in": [1, 2]}])
+def test_a_filter_is_tested_on_one_chunk_without_reading_the_other_documents(site, wanted):
+    site.index(
+        {"a.jsonl": [{"id": str(at), "text": "Hi.", "metadata": {"lot": 1 + at % 2}} for at in range(300)]},
+        embedder="ngram",
+    )
+    scope, steps = SearchRequest(query="a", filter={"lot": wanted}).search_for(OPERATOR).scope, []
+    with site.service.database.read() as connection:
+        connection.connection.driver_connection.set_progress_handler(lambda: steps.append(1), 1)
+        assert scope.admitted(connection, [300]).tolist() == [300]
+    assert len(steps) < 400
