@@ -16,6 +16,7 @@ from corpora.scope import Scope
 from groundwell.storage.database import Database
 
 _SCOPES_KEPT = 64
+_MOST_STRETCHES = 8
 _MOST_TO_FOLLOW = 10_000
 
 
@@ -38,6 +39,13 @@ class KeySet:
     @property
     def keys(self) -> NDArray[np.int64]:
         return np.flatnonzero(self.mask)
+
+    @cached_property
+    def stretches(self) -> list[tuple[int, int]]:
+        """A few runs of keys that hold them all, each by its first and last. A folder's chunks mostly lie together."""
+        keys = self.keys
+        gaps = np.flatnonzero(np.diff(keys) > len(self.mask) // _MOST_STRETCHES + 1)
+        return list(zip(keys[np.r_[0, gaps + 1]].tolist(), keys[np.r_[gaps, -1]].tolist(), strict=True))
 
     def holds(self, keys: ArrayLike) -> NDArray[np.bool_]:
         wanted = np.asarray(keys, dtype=np.int64)

@@ -9,7 +9,7 @@ from pathlib import Path
 import tantivy
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection
-from tantivy import Occur, Query
+from tantivy import FieldType, Occur, Query
 
 from corpora.changes import Changes, changes_after, stamp_at
 from corpora.passages import read_indexable
@@ -78,17 +78,21 @@ class KeywordIndex:
         )
         if allowed is None:
             return _top(searcher, words, limit)
+        among = sum(last - first + 1 for first, last in allowed.stretches)
+        if 2 * among >= searcher.num_docs:
+            among = searcher.num_docs
+        else:
+            runs = (Query.range_query(self._schema, "key", FieldType.Unsigned, *each) for each in allowed.stretches)
+            words = _within(Query.boolean_query([(Occur.Should, each) for each in runs]), words)
         # A wide scope is cheaper to test on the best hits than to spell out, and gives the same result.
-        ahead = 2 * limit * max(searcher.num_docs, len(allowed)) // len(allowed)
+        ahead = 2 * limit * max(among, len(allowed)) // len(allowed)
         while ahead < len(allowed):
             best = _top(searcher, words, ahead)
             kept = dict(islice(compress(best.items(), allowed.holds(list(best))), limit))
             if len(kept) == limit or len(best) < ahead:
                 return kept
             ahead *= _LOOK_FURTHER
-        # A plain clause would add to the scores.
-        scope = Query.const_score_query(Query.term_set_query(self._schema, "key", allowed.keys.tolist()), 0)
-        return _top(searcher, Query.boolean_query([(Occur.Must, words), (Occur.Must, scope)]), limit)
+        return _top(searcher, _within(Query.term_set_query(self._schema, "key", allowed.keys.tolist()), words), limit)
 
     def _term(self, field: str, term: str) -> Query:
         return Query.term_query(self._schema, field, term, index_option="freq")
@@ -150,6 +154,11 @@ def _write(index: tantivy.Index, connection: Connection, changes: Changes) -> No
         writer.commit()
     finally:
         writer.wait_merging_threads()
+
+
+def _within(scope: Query, words: Query) -> Query:
+    """A plain clause would add to the scores."""
+    return Query.boolean_query([(Occur.Must, words), (Occur.Must, Query.const_score_query(scope, 0))])
 
 
 def _top(searcher: tantivy.Searcher, query: Query, limit: int) -> Ranking:

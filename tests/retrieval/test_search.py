@@ -123,3 +123,26 @@ def test_indexes_of_a_later_copy_of_the_database_are_not_trusted(site, monkeypat
     assert (site.found("cherries"), site.found("bananas")) == (["c.md"], [])
     best = site.search("Cherries.", mode="embedding")[0]
     assert (best.document_id, best.score) == ("c.md", pytest.approx(1, abs=0.01))
+
+
+def test_a_filter_keeps_the_scores_and_the_best_hits_wherever_its_chunks_lie(site):
+    chance = random.Random(0)
+    texts = [" ".join(chance.choices(["tea", "milk", "sugar", "cup"], k=chance.randint(1, 30))) for _ in range(600)]
+    site.index(
+        {"a.jsonl": [{"id": str(at), "text": each, "metadata": {"at": at}} for at, each in enumerate(texts)]},
+        embedder="ngram",
+    )
+
+    def scores(limit, **more):
+        return {
+            int(each.document_id): each.score
+            for each in site.search("tea cup", mode="bm25", diversify=False, limit=limit, **more)
+        }
+
+    every = scores(600)
+    for kept in ([0], [599], range(100, 250), [*range(50), *range(500, 600)], range(0, 600, 7), range(400)):
+        found = scores(10, filter={"at": list(kept)})
+        assert found == pytest.approx({at: every[at] for at in found if at in kept})
+        assert list(found.values()) == pytest.approx(
+            sorted((every[at] for at in kept if at in every), reverse=True)[:10]
+        )
