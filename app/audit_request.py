@@ -48,7 +48,14 @@ class AuditRequest(Request, frozen=True):
 
     @model_validator(mode="after")
     def _within_the_limit(self) -> Self:
-        if sum(len(item.text) for item in self.evidence) > MAX_EVIDENCE:
+        if (
+            sum(
+                len(text or "")
+                for each in self.evidence
+                for text in (each.text, each.title, each.source, *(each.headings or ()))
+            )
+            > MAX_EVIDENCE
+        ):
             raise ValueError(f"evidence: is longer than {MAX_EVIDENCE:,} characters in all")
         return self
 

@@ -1,6 +1,7 @@
 """Errors, shaped by what the caller can do about them. Each message names its fix."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 
@@ -118,9 +119,12 @@ def error_of(code: str, message: str) -> GroundwellError:
     return next((kind for kind in kinds if kind.code == code), GroundwellError)(message)
 
 
+_MOST_EXPLAINED = 10
+
+
 def explain(problems: Iterable[Mapping[str, Any]]) -> str:
-    """Pydantic's validation errors in one line, without the values, which may be secret."""
+    """Pydantic's first validation errors in one line, without the values, which may be secret."""
     return "; ".join(
         f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-        for problem in problems
+        for problem in islice(problems, _MOST_EXPLAINED)
     )

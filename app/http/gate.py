@@ -1,33 +1,25 @@
 """What every request passes first. It gets a trace id, a principal and a place, or is refused."""
 
-import asyncio
 import logging
 import re
 import time
 
 from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.access.callers import ANONYMOUS
 from app.http.admission import Admission
+from app.http.bodies import bounded
 from app.http.metrics import Metrics
 from app.http.problems import as_problem
 from app.logs import request_trace
 from app.service import Service
-from groundwell.errors import ForeignRequestError, GroundwellError, TooLargeError
+from groundwell.errors import ForeignRequestError, GroundwellError
 from groundwell.machine import is_loopback
 from groundwell.tracing import Trace
 
-MAX_BODY_BYTES = 16_000_000
-MAX_UPLOAD_BYTES = 1_000_000_000
-_TOO_LARGE = (
-    f"A request may be at most {MAX_BODY_BYTES // 10**6} MB, or {MAX_UPLOAD_BYTES // 10**6} MB if it uploads documents."
-)
 _FOREIGN = "Until it has a key, this server answers only at a loopback address, and to no other site."
-_STALLED_AFTER = 30
-_SLOWEST_BYTES_A_SECOND = 20_000
 _TRACEPARENT = re.compile(r"00-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-[0-9a-f]{2}")
 _PROBES = ("/healthz", "/readyz")
 _FOR_ANYONE = re.compile(r"/|/docs|/openapi\.json|/console/[\w.]+|/v1/sign-in")
@@ -84,13 +76,11 @@ class Gate:
         callers.count(principal)
         if principal is ANONYMOUS and _is_foreign(scope, headers):
             raise ForeignRequestError(_FOREIGN)
-        limit = _limit(scope, headers)
-        if int(headers.get("content-length", 0)) > limit:
-            raise TooLargeError(_TOO_LARGE)
+        receive = bounded(scope, headers, receive)
         if _NEVER_QUEUED.fullmatch(path):
-            return await self._app(scope, _counted(receive, limit), send)
+            return await self._app(scope, receive, send)
         async with self._admission.place():
-            return await self._app(scope, _counted(receive, limit), send)
+            return await self._app(scope, receive, send)
 
     def _count(self, scope: Scope, status: int, seconds: float) -> None:
         route = getattr(scope.get("route"), "path", "other")
@@ -108,30 +98,3 @@ def _is_foreign(scope: Scope, headers: Headers) -> bool:
     name = host if host.endswith("]") else host.rsplit(":", 1)[0]
     near = is_loopback(name.lower()) and is_loopback((scope.get("client") or ("localhost",))[0])
     return not near or headers.get("origin", f"http://{host}") != f"http://{host}"
-
-
-def _limit(scope: Scope, headers: Headers) -> int:
-    """Files are streamed to disk, and so may be larger than JSON, which is held in memory."""
-    upload = scope["path"].startswith("/v1/collections/") and "/documents" in scope["path"]
-    return MAX_UPLOAD_BYTES if upload and "json" not in headers.get("content-type", "").lower() else MAX_BODY_BYTES
-
-
-def _counted(receive: Receive, limit: int) -> Receive:
-    """For a body that does not say how long it is. One that stalls or trickles must not keep its place for ever."""
-    received, waited, whole = 0, 0.0, False
-
-    async def counted() -> Message:
-        nonlocal received, waited, whole
-        start, left = time.monotonic(), _STALLED_AFTER + min(0, received / _SLOWEST_BYTES_A_SECOND - waited)
-        try:
-            async with asyncio.timeout(None if whole else left):
-                message = await receive()
-        except TimeoutError:
-            raise HTTPException(408, "The body stalled, or came too slowly.") from None
-        waited += time.monotonic() - start
-        received, whole = received + len(message.get("body", b"")), not message.get("more_body")
-        if received > limit:
-            raise HTTPException(413, _TOO_LARGE)  # FastAPI turns any other error here into a 400.
-        return message
-
-    return counted

@@ -1,5 +1,6 @@
 """Errors as `application/problem+json`. This is the one place that maps them to HTTP."""
 
+import errno
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -60,6 +61,8 @@ def _read(error: Exception) -> tuple[int, str, str, Mapping[str, str] | None]:
     if isinstance(error, HTTPException):
         code = errors.TooLargeError.code if error.status_code == 413 else HTTPStatus(error.status_code).name.lower()
         return error.status_code, code, error.detail, error.headers
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return 503, errors.StorageError.code, "The server has no room for temporary files. Check its free space.", None
     if not isinstance(error, errors.GroundwellError):
         return 500, errors.GroundwellError.code, "The server failed; its log has the cause under this trace id.", None
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)

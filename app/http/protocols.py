@@ -8,8 +8,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.types import Receive, Scope, Send
 
+from app.http.bodies import MAX_BODY_BYTES
 from app.http.callers import Caller
-from app.http.gate import MAX_BODY_BYTES
 from app.http.streaming import while_connected
 from app.protocols.openai_chat import ChatRequest, ModelCard, as_events, complete, models_for
 from app.service import Service

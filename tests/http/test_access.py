@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 
 from app.access import oidc
 from app.access.rates import RateLimiter
-from app.http import gate
+from app.http import bodies
 from app.http.admission import Admission
 from app.http.options import HttpServerOptions
 from app.http.server import listen
@@ -234,10 +234,10 @@ def test_a_body_that_trickles_loses_its_place(monkeypatch):
         return {"body": b"x", "more_body": True}
 
     async def read():
-        receive = gate._counted(drip, 1000)
+        receive = bodies._counted(drip, 1000)
         for _ in range(100):
             await receive()
 
-    monkeypatch.setattr(gate, "_STALLED_AFTER", 0.2)
+    monkeypatch.setattr(bodies, "_STALLED_AFTER", 0.2)
     with pytest.raises(HTTPException, match="408"):
         asyncio.run(read())

@@ -1,7 +1,11 @@
 import json
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+
+from tests.http.conftest import client_of
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +53,14 @@ def test_questions_at_once_get_the_same_answer(client):
         ("/v1/search", {"json": {"query": "x", "fitler": {"a": 1}}}, 422, "invalid_input"),
         ("/v1/search", {"json": {"query": "x", "filter": {"a": {"near": 1}}}}, 422, "invalid_input"),
         ("/v1/search", {"content": b"{"}, 422, "invalid_input"),
+        ("/v1/ask", {"json": {"question": "a", "data": [[]] * 60_000}}, 413, "too_large"),
+        ("/v1/ask", {"json": {"question": '\\",[' * 200_000}}, 422, "invalid_input"),
+        (
+            "/v1/audit",
+            {"json": {"answer": "a", "evidence": [{"text": "a", "title": "a" * 2_000_000}]}},
+            422,
+            "invalid_input",
+        ),
         ("/v1/audit", {"content": iter([b" " * 1_000_000] * 17)}, 413, "too_large"),
         ("/v1/nothing", {}, 404, "not_found"),
         ("/v1/search", {"json": {"query": "x"}, "headers": {"Host": "evil.example"}}, 403, "foreign_request"),
@@ -72,3 +84,11 @@ def test_errors_are_problems_with_a_code_and_a_trace_id(client, path, request_, 
 )
 def test_broken_unicode_is_no_server_error(client, path, body):
     assert client.post(path, content=body, headers={"Content-Type": "application/json"}).status_code < 500
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_an_upload_onto_a_full_disk_says_so(site, monkeypatch):
+    monkeypatch.setattr(tempfile, "NamedTemporaryFile", lambda: Path("/dev/full").open("r+b", buffering=0))
+    with client_of(site.service) as client:
+        reply = client.put("/v1/collections/default/documents/a.txt", content=b"Hi.")
+    assert (reply.status_code, reply.json()["code"]) == (503, "storage_unavailable")

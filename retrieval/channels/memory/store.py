@@ -59,10 +59,10 @@ class Memories:
     def write(self, principal: Principal, text: str) -> Memory:
         """Saying the same again changes nothing."""
         text = " ".join(storable(text).split())
-        if not words(text):
-            raise InvalidInputError("There is nothing to remember in that.")
         if len(text) > MAX_MEMORY:
             raise TooLargeError(f"A memory may be at most {MAX_MEMORY:,} characters.")
+        if not words(text):
+            raise InvalidInputError("There is nothing to remember in that.")
         rivals = [each for each, _ in self.search(principal, text)[:_RIVALS]]
         verifier = self._models.verifier({language_of(each) for each in (text, *(one.text for one in rivals))})
         gone = superseded(text, [each.text for each in rivals], verifier)
