@@ -3,7 +3,8 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Self
+from types import UnionType
+from typing import Self, get_args, get_origin
 
 from platformdirs import user_cache_path
 from pydantic import (
@@ -166,13 +167,28 @@ class Settings(BaseSettings):
         return env_settings, init_settings
 
 
+def _refuse_if_misspelt(variable: str) -> None:
+    """Any other name is let be, since Kubernetes sets GROUNDWELL_PORT and others for a service of that name."""
+    name = variable.removeprefix("GROUNDWELL_").lower()
+    section, nested, _ = name.partition("__")
+    if section in Settings.model_fields or name == "config":
+        return
+    known = ["config", *Settings.model_fields]
+    for each, field in Settings.model_fields.items():
+        kinds = get_args(field.annotation) if get_origin(field.annotation) is UnionType else [field.annotation]
+        known += [f"{each}__{inner}" for kind in kinds for inner in getattr(kind, "model_fields", ())]
+    if meant := [each for each in known if sorted(each.replace("_", "")) == sorted(name.replace("_", ""))]:
+        raise SettingsError(f"Correct {variable}: the setting is GROUNDWELL_{meant[0].upper()}.")
+    if nested:
+        raise SettingsError(f"Correct {variable}: the sections are {', '.join(Settings.model_fields)}.")
+
+
 def load_settings() -> Settings:
     named = os.environ.get("GROUNDWELL_CONFIG")
     file = Path(named or "groundwell.toml")
     for variable in os.environ:
-        section, nested, _ = variable.removeprefix("GROUNDWELL_").partition("__")
-        if variable.startswith("GROUNDWELL_") and nested and section.lower() not in Settings.model_fields:
-            raise SettingsError(f"Correct {variable}: the sections are {', '.join(Settings.model_fields)}.")
+        if variable.startswith("GROUNDWELL_"):
+            _refuse_if_misspelt(variable)
     try:
         return Settings(**(tomllib.loads(file.read_text(encoding="utf-8-sig")) if named or file.exists() else {}))
     except OSError as error:

@@ -8,27 +8,29 @@ _OPENING = (
     rf"|based on (?:\w+ ){{0,3}}{_SOURCES}(?: \w+)?,|根据\w{{1,12}}[，,])[,.，。]? ?(?:but )?)"
 )
 _TELL = r"(?:answer|say|contain|mention|provide|specify|state|include|address|cover|give|discuss|explain)"
+_IN_THE_SOURCES = rf"(?:in|from|based on|with|using) (?:the|this|these) (?:\w+ )?{_SOURCES}(?: provided| given)?\W*$"
 _NOT_GIVEN = (
-    r"(?:is|are|was|were)(?: not|n't) (?:\w+ly )?(?:provided|given|mentioned|stated|specified|available|found|included)"
-    rf" in (?:the|this|these) (?:\w+ )?{_SOURCES}(?: provided| given)?\W*$"
+    rf"(?:is|are|was|were)(?: not|n't) (?:\w+ly )?(?:provided|given|mentioned|stated|specified) {_IN_THE_SOURCES}"
 )
+_A_THING = r"(?:(?!(?:and|but|that|wh\w+|is|are|was|were|ha[sd]|have|can|may|must|will)\b)[\w'-]+ ){1,6}"
 _REFUSALS = (
     r"no[ _]answer\b|unable to answer",
     r"i do ?n[o']t (?:know|have (?:enough|any|that|the))",
-    r"i(?: can(?:not|'t)| could ?n[o']t|(?: am|'m) unable to) (?:answer|find|determine|tell|provide|help)",
+    r"i(?: can(?:not|'t)| could ?n[o']t|(?: am|'m) unable to) "
+    r"(?:answer|find|determine|tell|provide|help(?= (?:you )?with\b|\W*$))",
     rf"(?:(?:the|this|these) (?:\w+ )?)?{_SOURCES} (?:\w+ )?do(?:es)? ?n[o']t (?:\w+ly )?{_TELL}",
     rf"(?:none|neither) of the (?:\w+ )?{_SOURCES} (?:\w+ly )?{_TELL}",
     rf"(?:there is|the (?:\w+ )?{_SOURCES} (?:has|have|{_TELL}s?)) (?:no|not enough) "
     r"(?:\w+ )?(?:answer|information|mention)",
-    rf"(?=[^,.]{{1,100}} {_NOT_GIVEN})",
+    rf"(?={_A_THING}{_NOT_GIVEN})",
     r"it does ?n[o']t (?:provide|give) (?:\w+ )?information",
     r"我?(?:不知道|无法(?:回答|确定))",
     r"\w{0,6}(?:证据|资料|文档|材料|信息)[中里]?并?(?:(?:没有|未|不包含|无法)(?:提[到及供]|说明|找到|相关|关于|回答)|不足以)",
 )
 _REMARK = re.compile(rf"\W*{_OPENING}{{0,3}}(?:{'|'.join(_REFUSALS)})(?P<topic>[^.。\[]*)\W*", re.IGNORECASE)
 _GOES_ON = re.compile(
-    r"\b(?:but|however|though|although|so|which|because|and (?:it|they|you))\b|^ that\b(?! in\b| information|$)"
-    r"|,(?! (?:such as|or|like) )|[;:；：—，(但]|不过|所以"
+    r"\b(?:but|however|though|although|so|which|because|and (?:it|they|you))\b"
+    rf"|^ that\b(?!(?: information| question)?(?: {_IN_THE_SOURCES}|$))|,(?! (?:such as|or|like) )|[;:；：—，(但]|不过|所以"
 )
 _LONGEST = 400
 _CONFLICT = re.compile(

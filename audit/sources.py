@@ -1,5 +1,6 @@
 """Faults that lie with an answer's sources: they disagree, are out of date, go uncited or are ignored."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -30,8 +31,8 @@ def conflict(
         for other, rival in _rivals(stated, statement, evidence):
             if any(each.agrees_with(rival) for each in said) or _is_told_apart(claim, statement, other):
                 continue
-            if stated.kind == "number" and stated.text in statement.place and rival.text in other.place:
-                continue  # Each number names what its page is about, as an error's code does.
+            if _names_its_page(stated, statement) and _names_its_page(rival, other):
+                continue
             twin = other.text[: rival.span.start] + stated.text + other.text[rival.span.end :]
             pairs = [(statement.text, twin), (twin, statement.text)]
             if twin == statement.text or all(entailed >= _SAME_MEANING for entailed, _ in reader.infer(pairs)):
@@ -63,6 +64,11 @@ def _rivals(stated: Value, statement: Statement, evidence: Dossier) -> Iterator[
         unlike = [each for each in other.values if not each.weak and not any(map(each.agrees_with, statement.values))]
         if len(unlike) == 1 and stated.is_rival_of(unlike[0]) and not any(map(stated.agrees_with, other.values)):
             yield other, unlike[0]
+
+
+def _names_its_page(value: Value, statement: Statement) -> bool:
+    """As an error's code does: "4996" under "Warning C4996"."""
+    return value.kind == "number" and value.text in re.findall(r"(?<![\d.])\d{3,}(?![\d.])", statement.place)
 
 
 def _is_told_apart(claim: Claim, statement: Statement, other: Statement) -> bool:

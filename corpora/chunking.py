@@ -25,6 +25,7 @@ _LONGEST_HEADING = 300
 _LONGEST_WORD = 100
 _WORDS_KEPT = 200_000
 _SHORT_CODE = 400
+_DEEPEST_INDENT = 40
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _FENCE = re.compile(r"(?:`{3,20}|~{3,20})\w{0,20}")
 _RULE = re.compile(r"^[ \t]*+\|[ \t|:-]*+$", re.MULTILINE)
@@ -159,7 +160,8 @@ def _opening(text: str, first: Segment, tables: dict[Span, _Table]) -> str:
     if first.header:
         return f"{tables[first.header].opening}\n"
     fence = _FENCE.match(text, first.block) if first.kind == "code" and first.span.start > first.block else None
-    return f"{fence[0]}\n" if fence else ""
+    before = text[max(first.block, first.span.start - _DEEPEST_INDENT) : first.span.start] if fence else ""
+    return f"{fence[0]}\n{before[len(before.rstrip(' ')) :]}" if fence else ""
 
 
 def _rows(run: list[Segment], tables: dict[Span, _Table]) -> Rows | None:

@@ -122,9 +122,14 @@ def error_of(code: str, message: str) -> GroundwellError:
 _MOST_EXPLAINED = 10
 
 
+def _said(problem: Mapping[str, Any]) -> str:
+    unknown = problem["type"] == "extra_forbidden"
+    return "is unknown; check its spelling" if unknown else str(problem["msg"]).removeprefix("Value error, ")
+
+
 def explain(problems: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's first validation errors in one line, without the values, which may be secret."""
     return "; ".join(
-        f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+        f"{'.'.join(map(str, problem['loc']))}: {_said(problem)}".removeprefix(": ")
         for problem in islice(problems, _MOST_EXPLAINED)
     )

@@ -6,11 +6,19 @@ const ROW = /^\s*\|.*\|\s*$/;
 const RULE = /^[\s|:-]+$/;
 const FENCE = /^\s*(?:```|~~~)[^`]*$/;
 const OPENING = /^\s*(?:(?<item>[-*+•] )|(?<heading>#{1,6} ))?/;
-const INLINE = /(\*\*[^*]+\*\*|(?<![\w*])\*\w[^*]*(?<! )\*(?!\w)|~~[^~]+~~|`[^`]+`|(?<!\\)\[\d{1,3}(?:, ?\d{1,3})*\])/;
-const MARKS = { "**": "strong", "*": "em", "~~": "s", "`": "code" };
+const INLINE = /(\*{3}[^*]+\*{3}|\*\*[^*]+\*\*|(?<![\w*])\*\w[^*]*(?<! )\*(?!\w)|~~[^~]+~~|`[^`]+`|(?<!\\)\[\d{1,3}(?:, ?\d{1,3})*\])/;
+const MARKS = { "***": "strong", "**": "strong", "*": "em", "~~": "s", "`": "code" };
 
 /** The server counts code points, where JavaScript counts halves of some. */
 const length = (text) => [...text].length;
+
+/** `marker` shows a citation's number. */
+const emphasised = (piece, marker = (each) => each) =>
+  piece.split(INLINE).map((each, at) => {
+    const mark = at % 2 ? Object.keys(MARKS).find((one) => each.startsWith(one)) : "";
+    if (mark === undefined) return marker(each);
+    return mark ? h(MARKS[mark], each.slice(mark.length, -mark.length).replaceAll("\\|", "|")) : each.replace(/\\([[|])/g, "$1");
+  });
 
 /** `point` is called with the citations of the claim or the marker that the user points at. */
 export function answerText(text, claims, point) {
@@ -21,10 +29,7 @@ export function answerText(text, claims, point) {
     return h(selector, { tabindex: 0, role: "button", onmouseenter: show, onfocus: show, onclick: show, onkeydown }, content);
   };
   const inline = (piece, inClaim) =>
-    piece.split(INLINE).map((each, at) => {
-      if (at % 2 === 0) return each.replace(/\\([[|])/g, "$1");
-      const mark = Object.keys(MARKS).find((one) => each.startsWith(one));
-      if (mark) return h(MARKS[mark], each.slice(mark.length, -mark.length));
+    emphasised(piece, (each) => {
       const ids = each.match(/\d+/g).map(Number);
       const cited = claims.flatMap((claim) => claim.citations).filter((one) => ids.includes(one.evidence_id));
       return inClaim || !cited.length ? h("sup.marker", ids.join(", ")) : pointable("sup.marker", cited, ids.join(", "));
@@ -72,7 +77,8 @@ export function sourceCard(item, citations) {
   // A line that was broken only to fit is joined again. One character stands for another, so offsets hold.
   const characters = [...item.text.replace(/(?<=[\p{L},;] ?)\n(?=\p{Ll})/gu, " ")];
   const own = citations.filter((each) => each.evidence_id === item.id);
-  const marked = (start, end) => pieces(characters, own, start, end).map(([piece, holders]) => (holders.length ? h("mark", piece) : piece));
+  const marked = (start, end, isCode) =>
+    pieces(characters, own, start, end).map(([piece, holders]) => h(holders.length ? "mark" : "span", isCode ? piece : emphasised(piece)));
   // The headings that it opens with are in the card's own heading.
   const start = Math.min(length(/^(?:#{1,6} .*\n+)*/.exec(item.text)[0]), ...own.map((each) => each.start));
   const place = [...new Set([item.title, ...item.headings])].filter(Boolean).join(" › ");

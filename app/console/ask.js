@@ -102,7 +102,7 @@ export async function askView() {
       ...Object.keys(skills).map((skill) => [JSON.stringify({ skill }), `${skill} · skill`]),
     ];
     scope = select(choices.length ? choices : [["", "No documents yet"]], { "aria-label": "Collection or skill", value: scope?.value });
-    const earlier = [["", "Earlier"], ...sessions.map((each) => [each.id, each.first_question?.slice(0, 60) ?? when(each.updated_at)])];
+    const earlier = [["", "Earlier chats"], ...sessions.map((each) => [each.id, each.first_question?.slice(0, 60) ?? when(each.updated_at)])];
     const onchange = async ({ target }) => (await resume(target.value), (target.value = ""));
     fill(bar, scope, h("span.grow"), sessions.length > 0 && select(earlier, { "aria-label": "Earlier chats", onchange }), h("button", { onclick: () => (begin(), refresh()) }, "New chat"));
     fill(waiting, waitingApprovals(approvals));

@@ -1,6 +1,7 @@
 """Holds a request's body to its limits as it comes in."""
 
 import asyncio
+import json
 import re
 import time
 from itertools import islice
@@ -22,10 +23,15 @@ _STALLED_AFTER = 30
 _SLOWEST_BYTES_A_SECOND = 20_000
 
 
+def media_type(headers: Headers) -> str:
+    return headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
 def bounded(scope: Scope, headers: Headers, receive: Receive) -> Receive:
     """Files are streamed to disk, and so may be larger than JSON, which is held in memory."""
-    is_json = "json" in headers.get("content-type", "").lower()
+    kind = media_type(headers)
     upload = scope["path"].startswith("/v1/collections/") and "/documents" in scope["path"]
+    is_json = kind == "application/json" or (kind.endswith("+json") and not upload)
     limit = MAX_UPLOAD_BYTES if upload and not is_json else MAX_BODY_BYTES
     if int(headers.get("content-length", 0)) > limit:
         raise TooLargeError(_TOO_LARGE)
@@ -40,6 +46,8 @@ def _few_values(receive: Receive) -> Receive:
         pieces.append((message := await receive()).get("body", b""))
         if not message.get("more_body"):
             body, pieces[:] = b"".join(pieces), []
+            if not json.detect_encoding(body).startswith("utf-8"):
+                body = body.decode(json.detect_encoding(body), "replace").encode()
             if len(body) > MAX_VALUES and any(islice(_OPENS_A_VALUE.finditer(body), MAX_VALUES, None)):
                 raise HTTPException(413, f"A JSON body may have at most {MAX_VALUES:,} values.")
         return message

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from starlette.datastructures import FormData, UploadFile
 
 from app.document_options import MAX_DOCUMENT_ID, DocumentOptions, PutDocument
+from app.http.bodies import media_type
 from app.service import Service
 from corpora.document import Document, storable
 from corpora.readers.kinds import is_readable
@@ -30,7 +31,7 @@ _OPTIONS = {"metadata": {"type": "string"}, "readers": {"type": "string"}, "publ
 async def document_in(
     request: Request, document_id: str, service: Service
 ) -> tuple[Document, DocumentOptions, list[str]]:
-    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    kind = media_type(request.headers)
     if kind == "application/json":
         try:
             fields = json.loads(await request.body())

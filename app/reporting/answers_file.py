@@ -92,7 +92,9 @@ def _answer(line: int, fields: Any) -> GivenAnswer | BadRow:
     given = {_plain(name): value for name, value in fields.items() if value is not None}
     wanted = {name: next((given[each] for each in names if each in given), None) for name, names in _NAMES.items()}
     if missing := next((each for each in ("answer", "evidence") if wanted[each] is None), None):
-        return BadRow(line=line, reason=f"{missing}: no field is named {' or '.join(_NAMES[missing])}")
+        return BadRow(
+            line=line, reason=f"{missing}: is missing or null; it may be named {' or '.join(_NAMES[missing])}"
+        )
     name = wanted.pop("id")
     wanted |= {"evidence": _listed(wanted["evidence"]), "now": wanted["now"] or None}
     wanted |= {each: str(wanted[each]) for each in ("answer", "question") if isinstance(wanted[each], int | float)}

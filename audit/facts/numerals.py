@@ -27,7 +27,9 @@ _DECIMAL_COMMA = r"(?<![\d,])(?:\d{1,3}(?:\.\d{3}){1,9}|\d{1,9}),\d\d?(?![\d]|,\
 _BARE_POINT = r"(?<![^\s(:<>=≤≥~$€£−-])\.\d{1,30}(?!\d|\.\d)"
 # These may as well be a version or a list of figures, unless they end in zeros or have a space that does not break.
 DOTTED_GROUPS = r"[1-9]\d{0,2}(?:\.\d{3}){1,8}\.000(?!\d|\.\d)"
-_SPACED_GROUPS = r"(?<![\d.,] )[1-9]\d{0,2}(?:(?:[\xa0\u2009\u202f]\d{3}){1,9}|(?: \d{3}){0,8} 000)(?!\d)"
+_SPACED_GROUPS = (
+    r"(?<![\d.,] )[1-9]\d{0,2}(?:(?:[\xa0\u2009\u202f]\d{3}){1,9}|(?: \d{3}){0,4} 000(?: \d{3}){0,4})(?:,\d\d?)?(?!\d)"
+)
 _COMMA_GROUPS = r"\d{1,3}(?:(?:,\d\d){1,4},000(?!\d)|(?:,\d{3}(?!\d)){1,9})"
 DIGITS = (
     rf"(?:{_DECIMAL_COMMA}|{_BARE_POINT}|{DOTTED_GROUPS}"
@@ -45,8 +47,8 @@ WORDS = (
 
 def plain_digits(digits: str) -> str:
     """1,234.5 or 1.234,5 as 1234.5."""
-    if re.fullmatch(f"{_DECIMAL_COMMA}|{DOTTED_GROUPS}", digits):
-        return digits.replace(".", "").replace(",", ".")
+    if re.fullmatch(f"{_DECIMAL_COMMA}|{DOTTED_GROUPS}|{_SPACED_GROUPS}", digits):
+        return re.sub(r"[.\s]", "", digits).replace(",", ".")
     return re.sub(r"[,\s]", "", digits).replace("．", ".")
 
 

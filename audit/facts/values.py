@@ -25,7 +25,7 @@ from groundwell.text.segments import Span
 _ADDRESS = re.compile(r"https?://[^\s<>()\[\]|\u3000-\uffff]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _VERSION = re.compile(
     rf"(?<![\w.-])(?:v\d+(?:\.\d+)+|(?!{DOTTED_GROUPS})\d+(?:\.\d+){{2,}}(?!,\d)"
-    r"|(?<=ersion |elease )\d+\.\d+)|(?<=版本)\d+\.\d+",
+    r"|(?<=ersion |elease )\d+(?:\.\d+)+)|(?<=版本)\d+\.\d+",
     re.ASCII | re.I,
 )
 _CODE = re.compile(

@@ -27,8 +27,9 @@ from evals.serving.server import Server, serving, watching
 from evals.speed import built_peers
 from evals.stock import LOTS, Stock
 from groundwell import Principal
+from groundwell.errors import UnavailableError
 from groundwell.machine import cores
-from groundwell.storage.tables import chunks
+from groundwell.storage.tables import chunks, documents
 
 _RACE_SECONDS = 20
 _PATIENCE_SECONDS = 30
@@ -74,6 +75,7 @@ class Report:
     while_indexing: list[Rate]
     memory_mb: list[int]
     embedded: int
+    job_outlasted_it: bool
 
 
 def measure(
@@ -115,12 +117,15 @@ def print_report(report: Report) -> None:
             figures = (each.a_second, each.median_ms, each.p95_ms, each.slowest_ms, each.failures or "none")
             table.add_row(each.name, *map(str, figures))
         Console().print(table)
-    print(f"The job embedded {report.embedded:,} chunks. The server's MB, tenth by tenth:", *report.memory_mb)
+    print(
+        f"The job embedded {report.embedded:,} chunks, and {'ran throughout' if report.job_outlasted_it else 'ended early'}."
+    )
+    print("The server's MB, tenth by tenth:", *report.memory_mb)
 
 
 def _endure(
     home: Path, folder: Path, key: str, queries: Sequence[str], clients: int, seconds: float
-) -> tuple[list[Rate], list[int], int]:
+) -> tuple[list[Rate], list[int], int, bool]:
     """The job adds the folder to the very collection that is being searched."""
     chance = random.Random(0)
 
@@ -138,24 +143,36 @@ def _endure(
         return _PROBE, "GET", "/healthz", None
 
     index = command([*GROUNDWELL, "index", folder.resolve(), "--json"])
-    with serving(home) as server, watching(server.process) as memory:
-        before = _embedded(home)
-        with subprocess.Popen(index, env=environment(home), stdout=subprocess.DEVNULL) as job:
-            try:
-                replies, took = _drive(server, key, [probe, *[mixed] * clients], seconds)
-            finally:
-                job.terminate()
+    with (
+        serving(home) as server,
+        watching(server.process) as memory,
+        subprocess.Popen(index, env=environment(home), stdout=subprocess.DEVNULL) as job,
+    ):
+        try:
+            replies, took = _drive(server, key, [probe, *[mixed] * clients], seconds)
+            status = job.poll()
+        finally:
+            job.terminate()
+    if status:
+        raise UnavailableError(f"The indexing job failed with status {status}.")
     by_kind = defaultdict(list)
     for each in replies:
         by_kind[each.kind].append(each)
     tenths = (memory[at * len(memory) // 10 : (at + 1) * len(memory) // 10] for at in range(10))
     rates = [Rate.of(kind, by_kind[kind], took) for kind in (*_MIX, _PROBE)]
-    return rates, [round(statistics.median(each)) for each in tenths if each], _embedded(home) - before
+    return rates, [round(statistics.median(each)) for each in tenths if each], _embedded(home), status is None
 
 
 def _embedded(home: Path) -> int:
     with open_service(home) as service, service.database.read() as connection:
-        return connection.scalar(select(func.count()).where(chunks.c.embedded_by != "")) or 0
+        return (
+            connection.scalar(
+                select(func.count())
+                .select_from(chunks.join(documents))
+                .where(chunks.c.embedded_by != "", documents.c.origin.is_not(None))
+            )
+            or 0
+        )
 
 
 def _drive(

@@ -33,6 +33,8 @@ _BLOCK = re.compile(
 )
 _ITEM = re.compile(rf"{_BULLET}[ \t]*")
 _ONE_SENTENCE = re.compile(r"[^\s.?!\x80-\U0010ffff](?:[^\n.?!\x80-\U0010ffff]|\.(?=[a-z/.])){0,400}+[.?!]?")
+_ORDINAL = re.compile(r"\b(?i:[zv][uo]m|zur|(?<!I )am|im|beim|ab|bis|de[mnrs]|d(?:ie|as)|jede[mnrs]?) \d{1,3}\.\s*$")
+"""German writes "bis zum 31. März"."""
 _CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]{1,3}(?!\w)")
 _LINE = re.compile(r"[^\n]+")
 _FIGURE = re.compile(r"(?!(?:19|20)\d\d$)[-−+($€£¥ ]{0,5}\d[\d,.' ]*(?<!\.\d\d\.\d{4})[%)€元 ]{0,3}")
@@ -112,6 +114,7 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
         cuts = [start + found["end_index"] for found in sentencex.get_sentence_boundaries("en", window)]
         if start + len(window) < end and len(cuts) > 1:
             cuts.pop()
+        cuts[:-1] = [cut for cut in cuts[:-1] if not _ORDINAL.search(text, max(start, cut - 20), cut)]
         for cut in cuts or [start + len(window)]:
             if closing := _CLOSING_EMPHASIS.match(text, cut, end):
                 cut = closing.end()

@@ -4,6 +4,9 @@ import sys
 
 import pytest
 
+from app.settings import load_settings
+from groundwell.errors import SettingsError
+
 
 def imported_by(site, *arguments):
     code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from app.cli import main; main()"
@@ -75,6 +78,17 @@ def test_the_environment_overrides_the_settings_file(site):
     assert "no collection" in site.run("search", "apples", GROUNDWELL_HOME="").stderr
     site.write({"groundwell.toml": '[llm]\nmodle = "x"\n'}, site.root)
     assert "llm.modle" in site.run("search", "apples").stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("LLM_MODEL", "LLM__MODEL"), ("HOEM", "HOME"), ("CLUSTER_POSTGRESQL", "CLUSTER__POSTGRESQL")]
+)
+def test_a_misspelt_variable_is_refused_and_a_foreign_one_let_be(monkeypatch, typed, meant):
+    monkeypatch.setenv("GROUNDWELL_SERVICE_HOST", "10.0.0.1")
+    assert load_settings().llm.model is None
+    monkeypatch.setenv(f"GROUNDWELL_{typed}", "x")
+    with pytest.raises(SettingsError, match=f"the setting is GROUNDWELL_{meant}"):
+        load_settings()
 
 
 def test_commands_import_only_what_they_need(site):

@@ -200,6 +200,7 @@ def test_too_many_claims_or_figures_are_refused(audit, answer):
         "I don't know.",
         "I'm sorry, I couldn't find that in the provided documents.",
         "Sorry, I can't help with that.",
+        "I'm sorry, but I cannot answer that based on the provided context.",
         "[1] The CFO's name is not provided in the given evidence.",
     ],
 )
@@ -207,6 +208,24 @@ def test_a_refusal_is_no_claim(audit, answer):
     report = audit(answer, "The CEO is Ann Wu.", question="Who is the CFO?")
     assert (report.passed, [each.verdict for each in report.claims]) == (True, ["not_checkable"])
     assert declines(Reply(answer))
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "The head office is in Berlin and its address is not given in the context.",
+        "Expenses are approved by the janitor whose name is not given in the sources.",
+        "I can't help noticing that the head office is in Berlin.",
+        "The documents do not mention that in fact the head office is in Berlin.",
+    ],
+)
+def test_a_claim_does_not_hide_in_a_refusal(audit, claim):
+    assert not audit(f"Refunds are issued within 14 days. {claim}").passed
+
+
+def test_a_digit_in_a_title_hides_no_conflict(audit):
+    pages = [{"text": f"The retry limit is {most}.", "title": f"Guide 202{most}"} for most in (5, 3)]
+    assert codes(audit("The retry limit is 5 [1].", *pages)) == ["conflictingEvidence"]
 
 
 def test_pages_about_different_codes_do_not_disagree(audit):

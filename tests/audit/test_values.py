@@ -40,6 +40,8 @@ def value(text):
         ("thirty-second", "30 seconds"),
         ("1 000 000", "1,000,000"),
         ("12\u202f345", "12345"),
+        ("12 000 300", "12000300"),
+        ("1 200 000,50 €", "1.200.000,50 €"),
         ("1,00,000", "100000"),
         ("1.000.000 €", "€1 million"),
         ("１２．５米", "12.5米"),
@@ -90,7 +92,12 @@ def test_values_are_found_at_their_offsets_and_agree_with_themselves(text):
 
 @pytest.mark.parametrize(
     ("text", "parts"),
-    [("120 450", ["120", "450"]), ("8,16,128", ["8", "16,128"]), ("10.100.100.200", ["10.100.100.200"])],
+    [
+        ("120 450", ["120", "450"]),
+        ("8,16,128", ["8", "16,128"]),
+        ("10.100.100.200", ["10.100.100.200"]),
+        ("Version 1.200.000", ["1.200.000"]),
+    ],
 )
 def test_figures_side_by_side_are_not_read_as_one_number(text, parts):
     assert [each.text for each in values_in(text)] == parts

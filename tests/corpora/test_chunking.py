@@ -52,12 +52,12 @@ def test_every_part_of_a_long_table_has_the_header(encoder):
 
 def test_every_part_of_a_long_code_block_reads_as_code_and_what_follows_as_prose(encoder):
     for length in range(100, 125):
-        text = "```cpp\n" + "int a = 1;\n" * length + "```\n\nIt sets a."
+        text = "```cpp\n" + "  int a = 1;\n" * length + "```\n\nIt sets a."
         parts = [
             (each.kind, each.span.of(chunk.text)) for chunk in chunks_of(encoder, text) for each in segments(chunk.text)
         ]
         assert parts.pop() == ("sentence", "It sets a.")
-        assert {(kind, said[:11]) for kind, said in parts} == {("code", "```cpp\nint ")}
+        assert {(kind, said[:13]) for kind, said in parts} == {("code", "```cpp\n  int ")}
 
 
 def test_a_chunk_knows_which_rows_it_holds_and_wide_rows_are_not_cut_one_to_a_chunk(encoder):

@@ -23,6 +23,7 @@ def test_features_are_timed_at_two_sizes_and_load_is_served(site):
     same = ("docs", "--passages=20", "--work=work", "--json")
     timings = json.loads(site.run("eval", "features", *same, "--only=editing").stdout)
     assert [each["size"] for each in timings if each["feature"] == "purge a document"] == [2, 20]
-    report = json.loads(site.run("eval", "load", *same, "--no-peers", "--clients=4", "--seconds=2").stdout)
+    report = json.loads(site.run("eval", "load", *same, "--no-peers", "--clients=4", "--seconds=6").stdout)
+    assert report["embedded"] == len(SENTENCES) or report["job_outlasted_it"]
     assert report["searching"][0]["a_second"] > 0
     assert [each["failures"] for each in report["searching"] + report["while_indexing"]] == [{}] * 5

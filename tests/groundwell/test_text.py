@@ -78,6 +78,12 @@ def test_segments_are_in_order_and_lose_no_letter(text):
     assert sum(each.isalpha() for span in spans for each in span.of(text)) == sum(map(str.isalpha, text))
 
 
+def test_a_german_ordinal_ends_no_sentence():
+    said = ["Resturlaub muss bis zum 31. März genommen werden.", "Sie liegt am 3. Tag vor.", "I am 30.", "It is so."]
+    text = " ".join(said)
+    assert [each.span.of(text) for each in segments(text)] == said
+
+
 @pytest.mark.parametrize(
     ("text", "language"),
     [

@@ -1,6 +1,7 @@
 import json
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,15 @@ def test_questions_at_once_get_the_same_answer(client):
             422,
             "invalid_input",
         ),
+        (
+            "/v1/ask",
+            {
+                "content": json.dumps(['"', *[0] * 200_000]).encode("utf-16"),
+                "headers": {"content-type": "application/json"},
+            },
+            413,
+            "too_large",
+        ),
         ("/v1/audit", {"content": iter([b" " * 1_000_000] * 17)}, 413, "too_large"),
         ("/v1/nothing", {}, 404, "not_found"),
         ("/v1/search", {"json": {"query": "x"}, "headers": {"Host": "evil.example"}}, 403, "foreign_request"),
@@ -88,7 +98,7 @@ def test_broken_unicode_is_no_server_error(client, path, body):
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_an_upload_onto_a_full_disk_says_so(site, monkeypatch):
-    monkeypatch.setattr(tempfile, "NamedTemporaryFile", lambda: Path("/dev/full").open("r+b", buffering=0))
+    monkeypatch.setattr(tempfile, "NamedTemporaryFile", partial(Path("/dev/full").open, "r+b", buffering=0))
     with client_of(site.service) as client:
         reply = client.put("/v1/collections/default/documents/a.txt", content=b"Hi.")
     assert (reply.status_code, reply.json()["code"]) == (503, "storage_unavailable")
