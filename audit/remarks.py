@@ -30,7 +30,8 @@ _REFUSALS = (
 _REMARK = re.compile(rf"\W*{_OPENING}{{0,3}}(?:{'|'.join(_REFUSALS)})(?P<topic>[^.。\[]*)\W*", re.IGNORECASE)
 _GOES_ON = re.compile(
     r"\b(?:but|however|though|although|so|which|because|and (?:it|they|you))\b"
-    rf"|^ that\b(?!(?: information| question)?(?: {_IN_THE_SOURCES}|$))|,(?! (?:such as|or|like) )|[;:；：—，(但]|不过|所以"
+    rf"|^ that\b(?!(?: information| question)?(?: {_IN_THE_SOURCES}|$))"
+    r"|,(?! (?:such as|or|like) )|[;:；：—，(但]|不过|所以"
 )
 _LONGEST = 400
 _CONFLICT = re.compile(

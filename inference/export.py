@@ -90,9 +90,17 @@ def _fastest_faithful(
             break
         refused[precision] = reason
     for network in folder.glob("*.onnx"):
-        if network.stem != precision:
+        if network.stem == precision:
+            _set_weights_apart(network)
+        else:
             network.unlink()
     return precision, refused
+
+
+def _set_weights_apart(network: Path) -> None:
+    """ONNX Runtime then maps them. It loads many times as fast, and reads only the embeddings of the words it meets."""
+    onnx.save(onnx.load(network), network, save_as_external_data=True, location="weights")
+    (network.parent / "weights").chmod(network.stat().st_mode)
 
 
 def _quantise_in_blocks(full: Path, target: Path) -> None:

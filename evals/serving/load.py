@@ -117,9 +117,8 @@ def print_report(report: Report) -> None:
             figures = (each.a_second, each.median_ms, each.p95_ms, each.slowest_ms, each.failures or "none")
             table.add_row(each.name, *map(str, figures))
         Console().print(table)
-    print(
-        f"The job embedded {report.embedded:,} chunks, and {'ran throughout' if report.job_outlasted_it else 'ended early'}."
-    )
+    lasted = "ran throughout" if report.job_outlasted_it else "ended early"
+    print(f"The job embedded {report.embedded:,} chunks, and {lasted}.")
     print("The server's MB, tenth by tenth:", *report.memory_mb)
 
 
