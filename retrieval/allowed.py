@@ -16,7 +16,7 @@ from corpora.scope import Scope
 from groundwell.storage.database import Database
 
 _SCOPES_KEPT = 64
-_MOST_STRETCHES = 8
+_MOST_STRETCHES = 32
 _MOST_TO_FOLLOW = 10_000
 
 
