@@ -22,6 +22,7 @@ from audit.report import IssueCode
 from corpora.scope import Filter, Scope
 from groundwell import Inquiry, Principal
 from groundwell.errors import InvalidInputError, explain
+from groundwell.text.unicode import encodable
 from groundwell.tools import Search
 from inference.images import image_kind
 from retrieval.channels.data.channel import MAX_DATA
@@ -43,14 +44,13 @@ def _not_blank(text: str) -> str:
 
 
 def _encodable(value: Any, depth: int = 0) -> Any:
-    """JSON can carry half a surrogate pair, which nothing else can. One character replaces it, so offsets hold."""
     if depth > _MAX_DEPTH:
         raise ValueError(f"the request is nested more than {_MAX_DEPTH} deep")
     if isinstance(value, dict):
         return {_encodable(name): _encodable(each, depth + 1) for name, each in value.items()}
     if isinstance(value, list):
         return [_encodable(each, depth + 1) for each in value]
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    return encodable(value) if isinstance(value, str) else value
 
 
 Question = Annotated[str, Field(max_length=MAX_QUESTION), AfterValidator(_not_blank)]

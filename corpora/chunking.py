@@ -159,9 +159,11 @@ def _opening(text: str, first: Segment, tables: dict[Span, _Table]) -> str:
     """Without its fence, code would read as prose, and the prose after it as code."""
     if first.header:
         return f"{tables[first.header].opening}\n"
-    fence = _FENCE.match(text, first.block) if first.kind == "code" and first.span.start > first.block else None
-    before = text[max(first.block, first.span.start - _DEEPEST_INDENT) : first.span.start] if fence else ""
-    return f"{fence[0]}\n{before[len(before.rstrip(' ')) :]}" if fence else ""
+    amid_code = first.kind == "code" and first.span.start > first.block
+    if not amid_code or not (fence := _FENCE.match(text, first.block)):
+        return ""
+    before = text[max(first.block, first.span.start - _DEEPEST_INDENT) : first.span.start]
+    return f"{fence[0]}\n{before[len(before.rstrip(' ')) :]}"
 
 
 def _rows(run: list[Segment], tables: dict[Span, _Table]) -> Rows | None:

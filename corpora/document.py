@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from corpora.validity import with_plain_validity
+from groundwell.text.unicode import encodable
 
 Metadata = dict[str, Any]
 
@@ -43,7 +44,7 @@ class Reading:
 
 def storable(text: str) -> str:
     """With one kind of line end, and without NUL, half a surrogate pair, a byte-order mark or terminal colours."""
-    text = _UNWANTED.sub("", text.encode(errors="replace").decode())
+    text = _UNWANTED.sub("", encodable(text))
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from groundwell.text.unicode import encodable
+
 Mask = Callable[[str], str]
 
 _SECRET_NAME = (
@@ -99,4 +101,4 @@ def _redacted_name(written: str, mask: Mask) -> str:
 
 
 def _written(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    return encodable(json.dumps(value, ensure_ascii=False))

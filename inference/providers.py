@@ -41,6 +41,7 @@ from groundwell.errors import (
     StreamDroppedError,
     ToolsRefusedError,
 )
+from groundwell.text.unicode import encodable
 from inference.chat import NO_TOOLS, Message, Offer, Reply, takes_no_tools
 from inference.images import image_kind
 from inference.tokens import was_cut
@@ -190,7 +191,7 @@ def _text_of(event: object) -> str:
 
 def _sound(text: str) -> str:
     """JSON can spell NUL and half a surrogate pair, which tokenizers and databases refuse."""
-    return text.encode(errors="replace").decode().replace("\0", "")
+    return encodable(text).replace("\0", "")
 
 
 def _portable(schema: Any) -> Any:

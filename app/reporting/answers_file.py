@@ -13,6 +13,7 @@ from audit.reports.model import BadRow
 from corpora.readers.delimited import numbered_rows
 from corpora.readers.source import Source
 from groundwell.errors import InvalidInputError, NotFoundError, TooLargeError
+from groundwell.text.unicode import encodable
 
 MAX_FILE_BYTES = 500_000_000
 _NAMES = {
@@ -101,7 +102,7 @@ def _answer(line: int, fields: Any) -> GivenAnswer | BadRow:
     try:
         return GivenAnswer(
             line,
-            str(name).encode(errors="replace").decode() if name not in (None, "") else f"line {line}",
+            encodable(str(name)) if name not in (None, "") else f"line {line}",
             AuditRequest.of(**wanted),
         )
     except InvalidInputError as error:

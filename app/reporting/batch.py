@@ -13,6 +13,7 @@ from audit.report import AuditReport
 from audit.reports.model import BadRow, Entry, GroundingReport, Summary, Tally
 from groundwell.errors import InvalidInputError, ModelUnavailableError, SettingsError
 from groundwell.machine import cores
+from groundwell.text.unicode import encodable
 
 Audit = Callable[[AuditRequest], Awaitable[AuditReport]]
 
@@ -35,7 +36,7 @@ async def audit_file(file: Path, audit: Audit, progress: Progress) -> GroundingR
         Tally(each.status, tuple(issue.code for issue in each.audit.issues)) for each in entries if each.audit
     )
     return GroundingReport(
-        title=f"Grounding audit of {file.name.encode(errors='replace').decode()}",
+        title=f"Grounding audit of {encodable(file.name)}",
         summary=Summary.of(tallies),
         entries=entries,
         bad_rows=[each for each in ordered if isinstance(each, BadRow)],

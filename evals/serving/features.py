@@ -60,7 +60,7 @@ class Trial:
                 yield search(f"search in {name}", self.queries[100:200], filter=tenth)
             yield search("search, reranked", self.queries[200:210], rerank=True)
         for name in ("search", "ask"):
-            yield self._command(f"groundwell {name}", self.size, name, self.queries[0])
+            yield self._command(f"groundwell {name}", name, self.queries[0])
 
     def editing(self) -> Iterator[Timing]:
         with serving(self.home) as server, server.client() as client:
@@ -110,13 +110,9 @@ class Trial:
             for feature, path in {"list": "turns", "report on": "reports?format=html"}.items():
                 gets = [partial(client.call, "GET", f"/v1/{path}")] * 3
                 yield _timed(server, f"{feature} so many turns", self.size, gets)
-        yield self._command("groundwell report", self.size, "report", "--out", self.home / "report.html")
-        yield self._command(
-            "groundwell backup, of as many passages and turns", self.size, "backup", self.home / "b.zip"
-        )
-        yield self._command(
-            "groundwell restore", self.size, "restore", self.home / "b.zip", home=self.home / "restored"
-        )
+        yield self._command("groundwell report", "report", "--out", self.home / "report.html")
+        yield self._command("groundwell backup, of as many passages and turns", "backup", self.home / "b.zip")
+        yield self._command("groundwell restore", "restore", self.home / "b.zip", home=self.home / "restored")
 
     def _scaled(self, full: int) -> int:
         return max(1, full * self.size // _FULL_SIZE)
@@ -125,10 +121,10 @@ class Trial:
         calls = [partial(client.call, "POST", "/v1/search", {"query": each} | more) for each in queries]
         return _timed(server, name, self.size, calls)
 
-    def _command(self, feature: str, size: int, *arguments: object, home: Path | None = None) -> Timing:
+    def _command(self, feature: str, *arguments: object, home: Path | None = None) -> Timing:
         with watching(psutil.Process(), itself=False) as memory:
             seconds = run([*GROUNDWELL, *arguments], home or self.home)
-        return Timing(feature, size, seconds * 1000, max(memory))
+        return Timing(feature, self.size, seconds * 1000, max(memory))
 
 
 def measure(stock: Stock, work: Path, parts: Sequence[str], progress: Progress) -> Iterator[Timing]:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from groundwell.text.segments import Span, field_as_text, outgrows
+from groundwell.text.unicode import encodable
 
 UNKNOWN = "unknown"
 """How null is written."""
@@ -113,12 +114,8 @@ def _leaf(node: Any) -> _Located:
 
 def _field(parent: str, key: str, node: Any) -> Field:
     value, span = _leaf(node)
-    return Field(parent, key, _encodable(UNKNOWN if value is None else str(value).strip() or "blank"), span)
+    return Field(parent, key, encodable(UNKNOWN if value is None else str(value).strip() or "blank"), span)
 
 
 def _spaced(name: str) -> str:
-    return re.sub(r"_|\0\d+$|(?<=[a-z])(?=[A-Z])", " ", _encodable(name)).strip()
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    return re.sub(r"_|\0\d+$|(?<=[a-z])(?=[A-Z])", " ", encodable(name)).strip()
